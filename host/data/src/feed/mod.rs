@@ -1,0 +1,1 @@
+//! Feeds, read as publishers really write them.
