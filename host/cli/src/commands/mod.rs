@@ -1,0 +1,116 @@
+//! One module for each command.
+
+mod agent;
+mod build;
+mod call;
+mod check;
+mod code;
+mod completions;
+mod doctor;
+mod extract;
+mod history;
+mod mcp;
+mod new;
+mod precompile;
+mod review;
+mod rollback;
+mod runs;
+mod test;
+mod tools;
+
+use anyhow::Result;
+
+use crate::Exit;
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Turn sources into validated records
+    #[command(
+        after_help = "Example:\n  trommel extract feed.xml --schema schemas/blog-post.json\n  trommel extract app.log --fields 'time, level, message' --out log.csv"
+    )]
+    Extract(Box<extract::Args>),
+    /// Start an extractor or a tool from a template
+    #[command(after_help = "Example:\n  trommel new extractor access-log")]
+    New(new::Args),
+    /// Compile an extractor or a tool to a component
+    #[command(after_help = "Example:\n  trommel build extractor.rs -o extractor.wasm")]
+    Build(build::Args),
+    /// Rerun an extractor's saved examples, or score it against known answers
+    #[command(
+        after_help = "Example:\n  trommel test extractors/product-page\n  trommel test extractors/product-page pages/ --expected answers.jsonl"
+    )]
+    Test(test::Args),
+    /// List an extractor's versions, each with its reason and diff
+    #[command(after_help = "Example:\n  trommel history extractors/product-page")]
+    History(history::Args),
+    /// Go back to an extractor's previous version
+    #[command(after_help = "Example:\n  trommel rollback extractors/product-page")]
+    Rollback(rollback::Args),
+    /// List quarantined inputs and proposed code; retry, accept or dismiss them
+    #[command(after_help = "Example:\n  trommel review\n  trommel review show 12")]
+    Review(review::Args),
+    /// List, install and grant access to tool plugins
+    #[command(
+        after_help = "Example:\n  trommel tools add weather.wasm\n  trommel tools grant weather --allow-http api.example.com"
+    )]
+    Tools(tools::Args),
+    /// Call one tool and print its observation
+    #[command(
+        after_help = "Example:\n  trommel call read_file '{\"path\": \"notes.txt\"}' --allow-read ."
+    )]
+    Call(call::Args),
+    /// Give a task to an agent that calls tools, or talk to it
+    #[command(
+        after_help = "Example:\n  trommel agent \"What is new on the GitHub blog?\" --allow-http github.blog"
+    )]
+    Agent(agent::Args),
+    /// Ask for code that is checked before it is shown
+    #[command(
+        after_help = "Example:\n  trommel code \"Parse a TOML file\" --lang python --out parse.py"
+    )]
+    Code(code::Args),
+    /// Type-check, run or judge a source file, or the code in a Markdown file
+    #[command(after_help = "Example:\n  trommel check answer.md --install --run")]
+    Check(check::Args),
+    /// Serve the tools and the authoring loop over MCP, on stdio
+    #[command(after_help = "Example:\n  trommel mcp --allow-read .")]
+    Mcp(mcp::Args),
+    /// Read the journal of past runs
+    #[command(after_help = "Example:\n  trommel runs\n  trommel runs show last --html report.html")]
+    Runs(runs::Args),
+    /// Show what is installed, what is missing and how to get it
+    #[command(after_help = "Example:\n  trommel doctor --fix")]
+    Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  trommel completions bash > ~/.local/share/bash-completion/completions/trommel"
+    )]
+    Completions(completions::Args),
+    #[command(hide = true)]
+    Precompile(precompile::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Self::Extract(args) => extract::run(*args, context).await,
+            Self::New(args) => new::run(args, context).await,
+            Self::Build(args) => build::run(args, context).await,
+            Self::Test(args) => test::run(args, context).await,
+            Self::History(args) => history::run(args, context).await,
+            Self::Rollback(args) => rollback::run(args, context).await,
+            Self::Review(args) => review::run(args, context).await,
+            Self::Tools(args) => tools::run(args, context).await,
+            Self::Call(args) => call::run(args, context).await,
+            Self::Agent(args) => agent::run(args, context).await,
+            Self::Code(args) => code::run(args, context).await,
+            Self::Check(args) => check::run(args, context).await,
+            Self::Mcp(args) => mcp::run(args, context).await,
+            Self::Runs(args) => runs::run(args, context).await,
+            Self::Doctor(args) => doctor::run(args, context).await,
+            Self::Completions(args) => completions::run(args, context).await,
+            Self::Precompile(args) => precompile::run(args, context).await,
+        }
+    }
+}

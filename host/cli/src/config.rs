@@ -1,0 +1,1 @@
+//! `config.toml`, in trommel's home folder.
