@@ -1,0 +1,136 @@
+//! The entries that extractors receive.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, ensure};
+use feed_rs::model;
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// Bounds the one way in which entries can outgrow their feed.
+const MAX_REPEATED: usize = 256 << 20;
+
+/// One post, episode or item. What the feed leaves out or empty is `None` or an empty list.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Entry {
+    /// Unique in its feed and the same in every run: the feed's own id, else the URL, else a hash.
+    pub id: String,
+    /// Plain text on one line.
+    pub title: Option<String>,
+    /// Absolute, unless the feed gives a relative link and nothing to resolve it against.
+    pub url: Option<String>,
+    /// In whole seconds; serialised as RFC 3339 in UTC.
+    pub published: Option<Timestamp>,
+    /// Likewise.
+    pub updated: Option<Timestamp>,
+    /// Names, or an address where there is no name. The feed's authors if the entry names none.
+    pub authors: Vec<String>,
+    /// Plain text.
+    pub categories: Vec<String>,
+    /// HTML, not sanitised. Many RSS feeds put the whole post here.
+    pub summary: Option<String>,
+    /// HTML, not sanitised.
+    pub content: Option<String>,
+    pub enclosures: Vec<Enclosure>,
+    /// The feed's title, as plain text.
+    pub feed: Option<String>,
+}
+
+/// A file attached to an entry.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Enclosure {
+    pub url: String,
+    /// Such as `audio/mpeg`.
+    #[serde(rename = "type")]
+    pub media_type: Option<String>,
+    /// In bytes.
+    pub length: Option<u64>,
+}
+
+pub(super) fn entries(feed: model::Feed) -> Result<Vec<Entry>> {
+    let title = feed.title.map(|title| title.content);
+    let authors = names(feed.authors);
+    let shared = authors.iter().chain(&title).map(|text| text.len() + size_of::<String>());
+    ensure!(
+        feed.entries.len().saturating_mul(shared.sum()) <= MAX_REPEATED,
+        "the feed's title and authors, repeated in each entry, come to more than 256 MiB"
+    );
+    let mut entries: Vec<_> =
+        feed.entries.into_iter().map(|entry| convert(entry, &title, &authors)).collect();
+    separate_ids(&mut entries);
+    Ok(entries)
+}
+
+fn convert(entry: model::Entry, feed: &Option<String>, feed_authors: &[String]) -> Entry {
+    let (files, pages): (Vec<_>, Vec<_>) =
+        entry.links.into_iter().partition(|link| link.rel.as_deref() == Some("enclosure"));
+    let authors = names(entry.authors);
+    let mut entry = Entry {
+        id: entry.id,
+        title: entry.title.map(|title| title.content),
+        url: pages.into_iter().next().map(|link| link.href),
+        published: entry.published.and_then(|date| Timestamp::from_second(date.timestamp()).ok()),
+        updated: entry.updated.and_then(|date| Timestamp::from_second(date.timestamp()).ok()),
+        authors: if authors.is_empty() { feed_authors.to_vec() } else { authors },
+        categories: distinct(
+            entry.categories.into_iter().map(|category| category.term),
+            String::clone,
+        ),
+        summary: entry.summary.map(|summary| summary.content),
+        content: entry.content.and_then(|content| content.body),
+        enclosures: distinct(files.into_iter().map(enclosure), |file| file.url.clone()),
+        feed: feed.clone(),
+    };
+    if entry.id.is_empty() {
+        entry.id = entry.url.clone().unwrap_or_else(|| entry.fingerprint());
+    }
+    entry
+}
+
+fn enclosure(link: model::Link) -> Enclosure {
+    Enclosure {
+        url: link.href,
+        media_type: link.media_type,
+        length: link.length.filter(|length| *length > 0),
+    }
+}
+
+impl Entry {
+    /// Tells entries apart by what an edit is least likely to change.
+    fn fingerprint(&self) -> String {
+        let body = self.summary.as_ref().or(self.content.as_ref());
+        let is_named = self.title.is_some() && self.published.is_some();
+        let file = self.enclosures.first().map(|file| &file.url);
+        let parts = serde_json::json!([
+            self.title,
+            self.url,
+            self.published,
+            file,
+            body.filter(|_| !is_named)
+        ]);
+        blake3::hash(parts.to_string().as_bytes()).to_hex()[..32].to_owned()
+    }
+}
+
+/// Some feeds give several entries one id or link, and an incremental run would keep only one.
+fn separate_ids(entries: &mut [Entry]) {
+    let mut uses = HashMap::<String, usize>::new();
+    for entry in &*entries {
+        *uses.entry(entry.id.clone()).or_default() += 1;
+    }
+    let mut copies = HashMap::<String, usize>::new();
+    for entry in entries.iter_mut().filter(|entry| uses[&entry.id] > 1) {
+        let id = format!("{}#{}", entry.id, entry.fingerprint());
+        let copy = copies.entry(id.clone()).and_modify(|copy| *copy += 1).or_insert(1);
+        entry.id = if *copy == 1 { id } else { format!("{id}-{copy}") };
+    }
+}
+
+fn names(people: Vec<model::Person>) -> Vec<String> {
+    distinct(people.into_iter().filter_map(|person| person.name), String::clone)
+}
+
+fn distinct<T>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.filter(|item| seen.insert(key(item))).collect()
+}
