@@ -1,0 +1,132 @@
+//! Recognises a page that a site sent in place of the one asked for.
+
+use std::fmt;
+
+use crate::page::{Page, Region};
+use crate::text::pattern;
+
+/// A page with more text than this, menus aside, has content of its own.
+const MOST_TEXT: usize = 1500;
+/// With no more text than this, all of it counts as the headline.
+const BARE_TEXT: usize = 300;
+
+/// What stands in the way of the content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Captcha,
+    Block,
+    Login,
+    Outage,
+    Error,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Captcha => "a captcha page",
+            Self::Block => "a block page",
+            Self::Login => "a login page",
+            Self::Outage => "an outage page",
+            Self::Error => "an error page",
+        })
+    }
+}
+
+/// What `page` is, if it has little text and its title or headings announce an obstacle.
+pub fn obstacle(page: &str) -> Option<Obstacle> {
+    let page = Page::parse(page);
+    let content = || page.nodes.iter().filter(|node| node.region == Region::Content);
+    let prose = content().filter(|node| node.is_text() && page.nodes[node.parent].tag != "a");
+    let text = prose.map(|node| node.text.as_str()).collect::<Vec<_>>().join("\n");
+    if text.len() > MOST_TEXT {
+        return None;
+    }
+    let headings = |tag| page.tagged(tag).filter(|&at| page.nodes[at].region == Region::Content);
+    let mut headlines: Vec<String> =
+        headings("title").chain(headings("h1")).map(|at| page.text(at)).collect();
+    if page.heading().is_none() {
+        headlines.extend(headings("h2").take(1).map(|at| page.text(at)));
+        headlines.extend((text.len() <= BARE_TEXT).then(|| text.clone()));
+    }
+    let mut parts =
+        headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,\n]\s*").split(line));
+    let asks_password = content().any(|node| node.attribute("type") == Some("password"));
+    parts.find_map(|part| announced(part.trim())).or_else(|| explained(&text)).or_else(|| {
+        (asks_password && text.len() <= BARE_TEXT && page.heading().is_none())
+            .then_some(Obstacle::Login)
+    })
+}
+
+/// The obstacle that a whole part of a headline names. "The Forbidden City" names none.
+fn announced(part: &str) -> Option<Obstacle> {
+    let kinds = [
+        (
+            Obstacle::Captcha,
+            pattern!(
+                r"(?i)^(?:(?:re|h)?captcha(?: \w+)?|just a moment…?|(?:robot|security|bot|human) (?:check|verification)|are you (?:a )?(?:robot|human)\??|attention required|one more step|pardon our interruption…?|checking your browser.*)$"
+            ),
+        ),
+        (
+            Obstacle::Block,
+            pattern!(
+                r"(?i)^(?:(?:http |error )*(?:403|429|451)(?: error)?|(?:403 |429 )?(?:forbidden|too many requests)|access (?:to this page has been |is )?(?:denied|blocked|restricted)|(?:request|you have been|you've been) (?:blocked|rejected)|rate limit(?:ed| exceeded)|zugriff verweigert|accès refusé|acceso denegado)$"
+            ),
+        ),
+        (
+            Obstacle::Login,
+            pattern!(
+                r"(?i)^(?:(?:please |member |customer |account )?(?:log|sign)[ -]?(?:in|on)(?: required| (?:to|or) .{1,40})?|(?:401 )?(?:unauthori[sz]ed|(?:authentication|authorization) required)|(?:your )?session (?:has )?expired|anmelden|connexion|iniciar sesión|logg inn)$"
+            ),
+        ),
+        (
+            Obstacle::Outage,
+            pattern!(
+                r"(?i)^(?:(?:50[234] |52\d )?(?:bad gateway|gateway time-?out|(?:service |site )?(?:is )?temporarily unavailable|(?:service|site) unavailable|web server is down|connection timed out)|(?:http |error )*(?:50[234]|52\d)(?: error)?|(?:site |we are |we're )?(?:down for |under |undergoing |scheduled )+maintenance|maintenance(?: mode)?|we(?:['’]ll| will) be (?:right )?back(?: soon| shortly)?|wartungsarbeiten)$"
+            ),
+        ),
+        (
+            Obstacle::Error,
+            pattern!(
+                r"(?i)^(?:(?:http |error )*(?:40[04]|410|500)(?: error)?|(?:(?:error )?(?:40[04]|500) )?(?:(?:page |file |product )?not found|bad request|(?:internal |server |application |database )*error)|something went wrong|an error (?:has )?occurred|error establishing a database connection|seite nicht gefunden|page introuvable|página no encontrada)$"
+            ),
+        ),
+    ];
+    kinds.into_iter().find(|(_, wording)| wording.is_match(part)).map(|(kind, _)| kind)
+}
+
+/// The obstacle that a sentence addressed to the visitor describes.
+fn explained(text: &str) -> Option<Obstacle> {
+    let kinds = [
+        (
+            Obstacle::Captcha,
+            pattern!(
+                r"(?i)(?:verify|confirm|prove|make sure)(?:ing)? (?:that )?you(?: are|['’]re) (?:not )?(?:a )?(?:human|robot)|unusual traffic from your|enable javascript and cookies to continue"
+            ),
+        ),
+        (
+            Obstacle::Block,
+            pattern!(
+                r"(?i)your (?:ip|ip address|request|access) (?:has been|was|is) (?:\w+ )?(?:blocked|banned)|you (?:don['’]t|do not) have permission to access|incapsula incident"
+            ),
+        ),
+        (
+            Obstacle::Login,
+            pattern!(
+                r"(?i)(?:log|sign)(?:ged|ed)? ?in to (?:continue|(?:view|see|access) this page)"
+            ),
+        ),
+        (
+            Obstacle::Outage,
+            pattern!(
+                r"(?i)(?:site is|we are|we['’]re) (?:\w+ )?(?:down for|undergoing|performing) (?:\w+ )?maintenance"
+            ),
+        ),
+        (
+            Obstacle::Error,
+            pattern!(
+                r"(?i)page you(?: are| were|['’]re)? (?:looking for|requested) (?:\S+ ){0,3}(?:found|exist)"
+            ),
+        ),
+    ];
+    kinds.into_iter().find(|(_, wording)| wording.is_match(text)).map(|(kind, _)| kind)
+}

@@ -1,0 +1,104 @@
+//! Inputs that have something at a field's home which the record does not reflect.
+
+use super::ask;
+use crate::text::{at_least, brief, has_digit, outline, quote};
+use crate::trial::column::{Cell, Column, unclaimed};
+use crate::trial::source::Anchor;
+use crate::trial::{Finding, Trial};
+
+/// Null, though the place where the value stands in other inputs is filled.
+pub(super) fn missed(trial: &Trial, column: &Column) -> Option<Finding> {
+    let homes = reliable_homes(trial, column);
+    let needs_digit = column.filled().all(|cell| has_digit(&cell.text));
+    let evidence =
+        column.by_case().filter(|cells| cells.iter().any(Cell::is_empty)).filter_map(|cells| {
+            let (home, text) = overlooked(trial, &homes, cells)?;
+            (has_digit(text) || !needs_digit)
+                .then(|| (cells[0].case, format!("has {} {home}", quote(text))))
+        });
+    ask(
+        "missed",
+        column,
+        "is empty, though these inputs have something where others have the value.",
+        evidence,
+    )
+}
+
+/// A value other than the one at the place where it stands in most inputs.
+pub(super) fn elsewhere(trial: &Trial, column: &Column) -> Option<Finding> {
+    let homes = reliable_homes(trial, column);
+    let pattern = column.pattern();
+    let evidence = column.by_case().filter_map(|cells| {
+        let source = &trial.sources[cells[0].case];
+        let is_away = |cell: &&Cell| {
+            !cell.is_empty()
+                && !column.homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
+        };
+        let cell = cells.iter().find(is_away)?;
+        let (home, text) = overlooked(trial, &homes, cells)?;
+        let is_cleaned = text.contains(&cell.text)
+            && pattern
+                .as_ref()
+                .is_some_and(|usual| *usual == outline(&cell.text) && *usual != outline(text));
+        (!is_cleaned && !column.field.supplies(cell.value)).then(|| {
+            (cell.case, format!("got {}, but {} stands {home}", brief(cell.value), quote(text)))
+        })
+    });
+    ask(
+        "elsewhere",
+        column,
+        "differs here from what stands where most inputs have the value.",
+        evidence,
+    )
+}
+
+/// A list that leaves out items like the ones it has.
+pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
+    if !column.field.is_list {
+        return None;
+    }
+    let homes: Vec<&Anchor> = column.homes.iter().collect();
+    let short: Vec<_> = column
+        .by_case()
+        .filter(|cells| cells.iter().all(|cell| !cell.is_empty()))
+        .filter_map(|cells| Some((cells, overlooked(trial, &homes, cells)?)))
+        .collect();
+    // An element that holds other things too has more texts in every input; so does a list that
+    // is cut short, but then no list is longer than the cut.
+    let longest = column.by_case().map(<[Cell]>::len).max()?;
+    let is_capped = short.iter().all(|(cells, _)| cells.len() == longest);
+    let is_exact_elsewhere = !at_least(short.len(), 70, column.by_case().count());
+    let is_bare_list = homes.iter().all(|home| home.is_specific());
+    let evidence = short.iter().map(|(cells, (home, text))| {
+        (cells[0].case, format!("has {} of them, but not {} {home}", cells.len(), quote(text)))
+    });
+    ask("short", column, "leaves out items that stand beside those it has.", evidence)
+        .filter(|_| is_capped || is_exact_elsewhere || is_bare_list)
+}
+
+/// The homes that hold little but the field's values; labels and keys, if there are any.
+fn reliable_homes<'c>(trial: &Trial, column: &'c Column) -> Vec<&'c Anchor> {
+    let is_exclusive = |home: &&Anchor| {
+        let (mut foreign, mut all) = (0, 0);
+        for cells in column.by_case().filter(|cells| cells.iter().any(|cell| !cell.is_empty())) {
+            let source = &trial.sources[cells[0].case];
+            foreign += unclaimed(source, home, cells).len();
+            all += source.at(home).len();
+        }
+        !at_least(foreign, 46, all)
+    };
+    let (named, unnamed): (Vec<_>, Vec<_>) =
+        column.homes.iter().filter(is_exclusive).partition(|home| home.name().is_some());
+    if named.is_empty() { unnamed } else { named }
+}
+
+/// A text of one input that no cell was read from, if each of `homes` has one.
+fn overlooked<'t>(
+    trial: &'t Trial,
+    homes: &[&'t Anchor],
+    cells: &[Cell],
+) -> Option<(&'t Anchor, &'t str)> {
+    let source = &trial.sources[cells[0].case];
+    let texts = homes.iter().map(|home| Some((*home, *unclaimed(source, home, cells).first()?)));
+    texts.collect::<Option<Vec<_>>>()?.into_iter().next()
+}

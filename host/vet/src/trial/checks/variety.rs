@@ -1,0 +1,176 @@
+//! Columns that vary too little, and values that differ too much from the rest.
+
+use std::collections::HashSet;
+
+use super::{ask, value};
+use crate::input::Format;
+use crate::text::{at_least, brief, has_digit, has_letter, normal, outline, tally};
+use crate::trial::column::{Cell, Column};
+use crate::trial::field::name_words;
+use crate::trial::source::Anchor;
+use crate::trial::{Finding, Trial};
+
+/// Fewer inputs than this agree by chance. A yes or no, or one of a few choices, needs more.
+const CONSTANT_FROM: usize = 3;
+const CONSTANT_CHOICE_FROM: usize = 8;
+
+pub(super) fn empty(trial: &Trial, column: &Column) -> Option<Finding> {
+    if column.filled().next().is_some() || column.field.is_fixed || inputs_lack_it(trial, column) {
+        return None;
+    }
+    let claim = "is empty in every record. If some inputs do have it, the code misses it.";
+    ask("empty", column, claim, column.cells.iter().map(value))
+}
+
+/// Whether JSON inputs have a key for the field, and nothing in it.
+fn inputs_lack_it(trial: &Trial, column: &Column) -> bool {
+    let is_for_field = |anchor: &&Anchor| match anchor {
+        Anchor::Key(key) => column.field.mentions(&[&name_words(key)]),
+        _ => false,
+    };
+    let mut slots = trial.sources.iter().flat_map(|source| {
+        source.slots.iter().filter(|(anchor, _)| is_for_field(anchor)).map(|(_, texts)| texts)
+    });
+    slots.next().is_some_and(Vec::is_empty) && slots.all(Vec::is_empty)
+}
+
+pub(super) fn constant(trial: &Trial, column: &Column) -> Option<Finding> {
+    let first = column.filled().next()?;
+    let inputs: HashSet<&str> =
+        column.cells.iter().map(|c| trial.cases[c.case].input.text).collect();
+    let is_choice = first.value.is_boolean() || column.field.supplies(first.value);
+    let needed = if is_choice { CONSTANT_CHOICE_FROM } else { CONSTANT_FROM };
+    let is_constant = column.cells.iter().all(|cell| cell.value == first.value);
+    if !is_constant || column.field.is_fixed || inputs.len().max(column.cells.len() / 4) < needed {
+        return None;
+    }
+    // A log can be all of one day and one host. On a page, much is the same everywhere, so only
+    // a label or the schema vouches for a value.
+    let words = normal(&first.text);
+    let is_in_every_input =
+        column.cells.iter().all(|c| trial.sources[c.case].words.contains(&words));
+    let is_vouched_for = !trial.is_all(Format::Html)
+        || (is_choice && !first.value.is_boolean())
+        || column
+            .homes
+            .iter()
+            .filter_map(Anchor::name)
+            .any(|label| column.field.mentions(&[label]));
+    if is_in_every_input && is_vouched_for {
+        return None;
+    }
+    let claim =
+        "is the same in every record, though the inputs differ. Is it read from the right place?";
+    ask("constant", column, claim, column.cells.iter().map(value))
+}
+
+pub(super) fn duplicate(trial: &Trial, column: &Column) -> Option<Finding> {
+    let is_twin = |other: &&Column| {
+        other.cells.len() == column.cells.len()
+            && other.cells.iter().zip(&column.cells).all(|(a, b)| a.value == b.value)
+    };
+    let mut earlier =
+        trial.columns.iter().take_while(|other| other.field.name != column.field.name);
+    let twin = earlier.find(is_twin).filter(|_| column.distinct() >= 3)?;
+    let is_said_twice = |cell: &Cell| {
+        let source = &trial.sources[cell.case];
+        match trial.format(cell.case) {
+            Format::Html => source.anchors_of(cell.key).iter().filter_map(Anchor::name).count() > 1,
+            Format::Text | Format::Json => source.shown.matches(&cell.text).count() > 1,
+        }
+    };
+    if column.filled().all(is_said_twice) || column.field.mentions(&[&twin.field.own_name()]) {
+        return None;
+    }
+    let claim = format!(
+        "equals `{}` in every record. Is one read from the other's place?",
+        twin.field.name
+    );
+    ask("duplicate", column, claim, column.filled().map(value))
+}
+
+pub(super) fn outlier(trial: &Trial, column: &Column) -> Option<Finding> {
+    let usual = column.pattern();
+    let mut lengths: Vec<usize> = column.strings().map(|cell| cell.text.len()).collect();
+    lengths.sort_unstable();
+    let ordinary = *lengths.get(lengths.len() * 3 / 4)?;
+    let is_odd = |cell: &&Cell| {
+        let source = &trial.sources[cell.case];
+        let is_swollen =
+            trial.format(cell.case) == Format::Html && cell.text.len() > 80 + 5 * ordinary;
+        let breaks_pattern = usual.as_ref().is_some_and(|usual| {
+            let anchors = source.anchors_of(cell.key);
+            let is_home = |is_named: bool| {
+                column.homes.iter().any(|h| h.name().is_some() >= is_named && anchors.contains(h))
+            };
+            match deviation(usual, &outline(&cell.text)) {
+                Deviation::None => false,
+                Deviation::Words => trial.format(cell.case) != Format::Json || !is_home(true),
+                Deviation::Punctuation => !is_home(false),
+                Deviation::Kind => !is_home(true),
+            }
+        });
+        // The messages of a log have no pattern to break, however alike most are.
+        let is_message = trial.format(cell.case) == Format::Text
+            && source.shown.trim_end().ends_with(&cell.text)
+            && usual.as_ref().is_some_and(|usual| has_letter(usual));
+        (is_swollen || breaks_pattern) && !is_message && !column.field.supplies(cell.value)
+    };
+    let is_usual = |cell: &&Cell| usual.as_ref().is_none_or(|usual| *usual == outline(&cell.text));
+    let example = column.strings().filter(is_usual).find(|cell| cell.text.len() <= ordinary)?;
+    let odd: Vec<&Cell> = column.strings().filter(is_odd).collect();
+    // Items of a list, such as ingredients, are free text even when most are alike.
+    if column.field.is_list && usual.as_ref().is_some_and(|usual| has_letter(usual)) {
+        return None;
+    }
+    let claim = format!(
+        "mostly looks like {}, but not here. Is something else caught with the value, or in its place?",
+        brief(example.value)
+    );
+    ask("outlier", column, claim, odd.into_iter().map(value))
+}
+
+/// How an outline departs from the usual one.
+enum Deviation {
+    None,
+    /// The usual value with words before or after it.
+    Words,
+    /// Still a code or a number, but written another way.
+    Punctuation,
+    /// Not a number at all.
+    Kind,
+}
+
+fn deviation(usual: &str, outline: &str) -> Deviation {
+    let rest = outline.replace(usual, "");
+    let is_affixed = outline.starts_with(usual) || outline.ends_with(usual);
+    match () {
+        () if rest.len() < outline.len() && !has_letter(&rest) && !has_digit(&rest) => {
+            Deviation::None
+        }
+        () if is_affixed
+            && outline.split(' ').count() > usual.split(' ').count()
+            && has_letter(&rest) =>
+        {
+            Deviation::Words
+        }
+        () if outline.contains(['9', 'x']) => Deviation::Punctuation,
+        () => Deviation::Kind,
+    }
+}
+
+pub(super) fn repeated_list(_: &Trial, column: &Column) -> Option<Finding> {
+    let lists = column.cells.chunk_by(|a, b| (a.case, a.record) == (b.case, b.record));
+    let doubled = lists.filter(|items| {
+        let counts = tally(items.iter().map(|item| &item.text));
+        let repeated: usize =
+            counts.iter().map(|(_, count)| count).filter(|&&count| count > 1).sum();
+        items[0].value.is_string() && !items[0].is_empty() && at_least(repeated, 90, items.len())
+    });
+    let claim = "has its items twice or more. Does the input repeat the list for another layout?";
+    let evidence = doubled.map(|items| {
+        (items[0].case, format!("{} items, from {}", items.len(), brief(items[0].value)))
+    });
+    // One property of a list's objects, such as a currency, may well repeat.
+    ask("repeated", column, claim, evidence).filter(|_| !column.field.name.contains('.'))
+}
