@@ -1,0 +1,34 @@
+//! Loads WebAssembly components and calls them under limits and grants.
+//!
+//! A [`Sandbox`] turns a component's bytes into native code, which it caches. Every call then
+//! runs in an instance of its own under [`Limits`], so nothing a guest does outlives the call.
+//!
+//! An [`Extractor`] is a guest that is granted nothing. It takes a batch of inputs and gives an
+//! [`Extraction`] with exactly one [`Outcome`] for each, whatever the guest does: a [`Failure`] is
+//! charged to the input that caused it, and the rest of the batch still comes out.
+
+mod cache;
+mod engine;
+mod extractor;
+mod failure;
+mod guest;
+mod limits;
+mod log;
+mod memory;
+mod meter;
+mod precompile;
+mod sandbox;
+mod wasi;
+
+pub use extractor::{Extraction, Extractor, Outcome};
+pub use failure::{Failure, FailureKind};
+pub use limits::Limits;
+pub use precompile::{Precompiler, precompile};
+pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox};
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

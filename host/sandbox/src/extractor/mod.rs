@@ -1,0 +1,136 @@
+//! Running a batch of inputs, and finding out which of them is to blame when it fails.
+
+mod abi;
+mod extraction;
+mod plan;
+
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use trommel_error::Hint;
+use wasmtime::component::ComponentExportIndex;
+
+pub use self::extraction::{Extraction, Outcome};
+use self::plan::{Plan, Step};
+use crate::guest::{Guest, Running};
+use crate::{Failure, FailureKind, Limits, wasi};
+
+const INTERFACE: &str = "trommel:plugin/extractor@1.0.0";
+
+/// A loaded extractor. Clones share its code, and any number of batches can run at once.
+#[derive(Clone)]
+pub struct Extractor {
+    guest: Guest,
+    extract: ComponentExportIndex,
+}
+
+impl Extractor {
+    pub(crate) fn new(guest: Guest) -> Result<Self> {
+        let extract = guest
+            .export(Some(INTERFACE), "extract")
+            .with_context(|| format!("the component does not export `{INTERFACE}`"))
+            .hint("`trommel new extractor NAME` starts an extractor")?;
+        Ok(Self { guest, extract })
+    }
+
+    /// Runs the inputs laid end to end in `data`, starting from a fresh instance. `context` is
+    /// the JSON that describes their source.
+    ///
+    /// # Panics
+    ///
+    /// If `ends` does not ascend through `data`.
+    pub async fn extract(
+        &self,
+        data: &str,
+        ends: &[u32],
+        context: &str,
+        limits: &Limits,
+    ) -> Extraction {
+        let inputs = Inputs { data, ends, context };
+        let mut plan = Plan::new(ends.len(), if self.guest.metered { ends.len() } else { 1 });
+        let mut done = Extraction { text: String::new(), outcomes: Vec::with_capacity(ends.len()) };
+        // An instance that has served a call, and can serve another.
+        let mut used = None;
+        while let Some(step) = plan.step(done.outcomes.len()) {
+            let (span, reusable) = match step {
+                Step::Fail(failure) => {
+                    done.fail(failure);
+                    if let Some(untried) = done.hopeless() {
+                        done.fail_rest(ends.len(), untried);
+                        break;
+                    }
+                    continue;
+                }
+                Step::Run(span) => (span, used.take()),
+                Step::RunAfresh(span) => (span, None),
+            };
+            let fresh = reusable.is_none();
+            let mut running = match reusable {
+                Some(running) => running,
+                None => match self.guest.start(limits, wasi::inert()).await {
+                    Ok(running) => running,
+                    // No input was involved, so each would fail alike.
+                    Err(failure) => {
+                        done.fail_rest(ends.len(), failure);
+                        break;
+                    }
+                },
+            };
+            match self.run(&mut running, inputs, span.clone(), limits, &mut done).await {
+                Ok(()) => {
+                    plan.succeeded();
+                    used = Some(running);
+                }
+                Err(failure) => plan.failed(span, running.last_begun(), fresh, failure),
+            }
+        }
+        done
+    }
+
+    /// One call of the guest. Adds to `done` an outcome for each input in `span`, or none.
+    async fn run(
+        &self,
+        running: &mut Running,
+        inputs: Inputs<'_>,
+        span: Range<usize>,
+        limits: &Limits,
+        done: &mut Extraction,
+    ) -> Result<(), Failure> {
+        let start = span.start.checked_sub(1).map_or(0, |before| inputs.ends[before]);
+        let ends: Vec<u32> = inputs.ends[span.clone()].iter().map(|end| end - start).collect();
+        let data = &inputs.data.as_bytes()[start as usize..inputs.ends[span.end - 1] as usize];
+        let sizes: Vec<usize> = std::iter::once(&0)
+            .chain(&ends)
+            .zip(&ends)
+            .map(|(start, end)| (end - start) as usize)
+            .collect();
+
+        running.limit_output(output_limit(limits, done, ends.len(), data.len()));
+        let batch = abi::Batch { data, ends: &ends, context: inputs.context };
+        let output = running
+            .call(sizes, async |store, instance| {
+                abi::extract(store, instance, self.extract, batch).await
+            })
+            .await?;
+        done.append(output, ends.len(), |input| running.take_log(input))
+            .map_err(|rule| Failure::new(FailureKind::Contract, rule, running.take_log(0)))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    data: &'a str,
+    ends: &'a [u32],
+    context: &'a str,
+}
+
+/// The bytes that a call over `inputs` inputs of `bytes` in all may return.
+///
+/// The host keeps a batch's whole output, so once that has outgrown the memory limit each input
+/// gets only a share in proportion to its size. No input loses that share to its batch-mates.
+fn output_limit(limits: &Limits, done: &Extraction, inputs: usize, bytes: usize) -> usize {
+    if done.text.len() as u64 <= limits.memory {
+        return limits.output();
+    }
+    limits.output().min(inputs * (16 << 10) + bytes * 16)
+}

@@ -1,0 +1,86 @@
+//! From a component's bytes to something callable.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use bytesize::ByteSize;
+use tokio::task::spawn_blocking;
+use trommel_error::hinted;
+use wasmparser::Parser;
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use crate::guest::Guest;
+use crate::{Extractor, Precompiler, cache, engine};
+
+/// The largest component that is loaded. One that holds CPython is about 20 MB.
+pub const MAX_COMPONENT_BYTES: u64 = 256 << 20;
+
+/// Compiles components and caches the result. Cheap to make and to clone.
+#[derive(Clone)]
+pub struct Sandbox {
+    engine: Engine,
+    compiled: PathBuf,
+    precompiler: Option<Precompiler>,
+}
+
+impl Sandbox {
+    /// A sandbox that keeps compiled code in a folder of its own under `cache`.
+    pub fn new(cache: &Path) -> Result<Self> {
+        Ok(Self { engine: engine::new()?, compiled: cache.join("compiled"), precompiler: None })
+    }
+
+    /// Compiles in a child process, which can be stopped, rather than in this one.
+    #[must_use]
+    pub fn with_precompiler(self, precompiler: Precompiler) -> Self {
+        Self { precompiler: Some(precompiler), ..self }
+    }
+
+    /// Fails if `wasm` is not a component, or is not an extractor.
+    pub async fn load_extractor(&self, wasm: &[u8]) -> Result<Extractor> {
+        Extractor::new(Guest::link(&self.load(wasm).await?)?)
+    }
+
+    async fn load(&self, wasm: &[u8]) -> Result<Component> {
+        check_header(wasm)?;
+        // Without a usable cache, loading is only slower.
+        let entry = cache::Entry::new(&self.compiled, &self.engine, wasm).ok();
+        if let Some(component) = entry.as_ref().and_then(|entry| entry.load(&self.engine)) {
+            return Ok(component);
+        }
+        let code = self.compile(wasm).await.context("the component cannot be compiled")?;
+        let engine = self.engine.clone();
+        spawn_blocking(move || {
+            let stored = entry.filter(|entry| entry.store(&code).is_ok());
+            match stored.and_then(|entry| entry.load(&engine)) {
+                Some(mapped) => Ok(mapped),
+                #[expect(unsafe_code)]
+                // SAFETY: `code` has just come from wasmtime, in this process or in our child.
+                None => Ok(unsafe { Component::deserialize(&engine, &code) }?),
+            }
+        })
+        .await?
+    }
+
+    async fn compile(&self, wasm: &[u8]) -> Result<Vec<u8>> {
+        if let Some(precompiler) = &self.precompiler {
+            return precompiler.run(wasm).await;
+        }
+        let (engine, wasm) = (self.engine.clone(), wasm.to_vec());
+        Ok(spawn_blocking(move || engine.precompile_component(&wasm)).await??)
+    }
+}
+
+fn check_header(wasm: &[u8]) -> Result<()> {
+    if wasm.len() as u64 > MAX_COMPONENT_BYTES {
+        bail!("the component is larger than {}", ByteSize(MAX_COMPONENT_BYTES));
+    }
+    if Parser::is_core_wasm(wasm) {
+        let error = anyhow!("this is a core WebAssembly module, not a component");
+        return Err(hinted(error, "build it for `wasm32-wasip2`, or with `trommel build`"));
+    }
+    if !Parser::is_component(wasm) {
+        bail!("this is not a WebAssembly component");
+    }
+    Ok(())
+}
