@@ -36,6 +36,10 @@ impl Atom {
         }
     }
 
+    pub(super) fn html(&mut self, name: &str, value: Option<String>) {
+        self.text(name, value.as_deref().map(text::ungarble));
+    }
+
     pub(super) fn date(&mut self, name: &str, value: Option<String>) {
         let value = value.map(|value| text::line(&without_controls(&value)));
         self.dates.note(value.as_deref().unwrap_or_default());

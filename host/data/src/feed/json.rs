@@ -68,8 +68,8 @@ fn entry(item: &Value, atom: &mut Atom) {
     atom.text("title", first(item, &["title"]).map(|title| text::line(&title)));
     atom.date("published", first(item, &["date_published"]));
     atom.date("updated", first(item, &["date_modified"]));
-    atom.text("summary", plain("summary"));
-    atom.text("content", first(item, &["content_html"]).or_else(|| plain("content_text")));
+    atom.html("summary", plain("summary"));
+    atom.html("content", first(item, &["content_html"]).or_else(|| plain("content_text")));
     authors(item, atom);
     list(&item["tags"]).iter().filter_map(scalar).for_each(|tag| atom.category(&text::line(&tag)));
     if let Some(url) =

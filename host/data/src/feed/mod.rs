@@ -4,7 +4,6 @@
 //! returns plain [`Entry`] values. What could not be kept is named in [`Feed::warnings`].
 
 mod atom;
-mod calendar;
 mod date;
 mod decode;
 mod entry;

@@ -100,7 +100,29 @@ pub(super) fn plain(html: &str) -> String {
 
 /// `text` trimmed, with each run of white space as one space.
 pub(super) fn line(text: &str) -> String {
-    text.trim().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+    ungarble(text).trim().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Turns `cafÃ©` back into `café`.
+///
+/// A publisher's software garbled such a value before it wrote the feed, and often only some of
+/// them, so no choice of encoding reads it right. It is mended only if all of it is garbled.
+pub(super) fn ungarble(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || !text.chars().find(|c| !c.is_ascii()).is_some_and(|c| ('Â'..='ô').contains(&c)) {
+        return text.into();
+    }
+    let byte = |c: char| {
+        u8::try_from(c).ok().or_else(|| match *WINDOWS_1252.encode(c.encode_utf8(&mut [0; 4])).0 {
+            [byte] => Some(byte),
+            _ => None,
+        })
+    };
+    let bytes: Option<Vec<u8>> = text.chars().map(byte).collect();
+    // One odd pair, as in `Spaß…`, can be chance.
+    let is_telling = |mended: &String| {
+        ["Â", "Ã", "â€"].iter().any(|sign| text.contains(sign)) || mended.chars().filter(|c| !c.is_ascii()).count() > 2
+    };
+    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).filter(is_telling).map_or(text.into(), Cow::Owned)
 }
 
 /// The name in `ada@example.org (Ada)` or `Ada <ada@example.org>`; anything else as it is.

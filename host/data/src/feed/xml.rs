@@ -126,8 +126,8 @@ impl<'a> Mender<'a> {
         atom.text("title", fields.first(TITLE, |title| self.plain(title)));
         atom.date("published", fields.first(PUBLISHED, Element::text));
         atom.date("updated", fields.first(UPDATED, Element::text));
-        atom.text("summary", fields.first(SUMMARY, |summary| self.html(summary)));
-        atom.text("content", fields.first(CONTENT, |content| self.html(content)));
+        atom.html("summary", fields.first(SUMMARY, |summary| self.html(summary)));
+        atom.html("content", fields.first(CONTENT, |content| self.html(content)));
         self.authors(fields, atom);
         for category in fields.all(CATEGORIES) {
             let term = category.attribute("term").or_else(|| category.attribute("label"));
@@ -181,7 +181,7 @@ fn wrapper(element: Element<'_>) -> Option<Element<'_>> {
     before.iter().chain(after).all(Token::is_blank).then_some(div)
 }
 
-/// Writes the entry's page: its link, or else an id that is a web address.
+/// Writes the entry's page: its link, or else an id that is a web address or a path.
 fn link(entry: Element<'_>, fields: &Fields<'_>, atom: &mut Atom) {
     let pages = fields.all(&["link"]).filter(|link| {
         link.attribute("rel").is_none_or(|rel| rel.eq_ignore_ascii_case("alternate"))
@@ -201,7 +201,7 @@ fn link(entry: Element<'_>, fields: &Fields<'_>, atom: &mut Atom) {
         .filter(|id| id.attribute("isPermaLink").is_none_or(|is| is != "false"));
     let mut ids =
         permalinks.map(Element::text).chain(entry.attribute("rdf:about").map(String::from));
-    if let Some(id) = ids.find(|id| super::is_web_address(id.trim())) {
+    if let Some(id) = ids.find(|id| super::is_web_address(id.trim()) || id.trim().starts_with('/')) {
         atom.link(id.trim(), None);
     }
 }

@@ -23,6 +23,13 @@ pub(super) fn month(word: &str) -> Option<i64> {
     MONTHS.iter().position(is_named).map(|index| index as i64 + 1)
 }
 
+/// The weekday, from 1 for Monday, that a lower-case English word names.
+pub(super) fn weekday(word: &str) -> Option<i8> {
+    let names = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    let index = names.iter().position(|name| word.len() >= 3 && name.starts_with(word))?;
+    Some(index as i8 + 1)
+}
+
 /// Minutes east of UTC. `cst` is North American, as in RFC 822; `ist` has too many meanings.
 pub(super) fn zone(word: &str) -> Option<i64> {
     let hours = match word {
