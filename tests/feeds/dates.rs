@@ -62,7 +62,8 @@ fn doubtful_spellings_are_refused() {
 #[test]
 fn a_feed_settles_its_own_order_of_day_and_month() {
     let read = |other: &str| {
-        let items = ["03/04/2024", other].map(|date| format!("<item><pubDate>{date}</pubDate></item>"));
+        let items =
+            ["03/04/2024", other].map(|date| format!("<item><pubDate>{date}</pubDate></item>"));
         let feed = feed::parse(rss(&items.concat()).as_bytes(), None, None, None).unwrap();
         (feed.entries[0].published.map(|time| time.to_string()), feed.warnings)
     };

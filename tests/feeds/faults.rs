@@ -22,7 +22,8 @@ fn item(fields: &str) -> Value {
 }
 
 fn atom_entry(fields: &str) -> Value {
-    entries(format!("<feed xmlns='http://www.w3.org/2005/Atom'><entry>{fields}</entry></feed>"))[0].take()
+    entries(format!("<feed xmlns='http://www.w3.org/2005/Atom'><entry>{fields}</entry></feed>"))[0]
+        .take()
 }
 
 fn refusal(document: impl AsRef<[u8]>) -> String {
@@ -48,8 +49,14 @@ fn titles_are_plain_text() {
     ] {
         assert_eq!(item(&format!("<title>{written}</title>"))["title"], meant);
     }
-    assert_eq!(atom_entry("<title>&lt;b&gt;x&lt;/b&gt; &amp;amp;</title>")["title"], "<b>x</b> &amp;");
-    assert_eq!(atom_entry("<title type='html'>&lt;b&gt;x&lt;/b&gt; &amp;amp;</title>")["title"], "x &");
+    assert_eq!(
+        atom_entry("<title>&lt;b&gt;x&lt;/b&gt; &amp;amp;</title>")["title"],
+        "<b>x</b> &amp;"
+    );
+    assert_eq!(
+        atom_entry("<title type='html'>&lt;b&gt;x&lt;/b&gt; &amp;amp;</title>")["title"],
+        "x &"
+    );
 }
 
 #[test]
@@ -69,7 +76,9 @@ fn bodies_are_html_however_they_are_typed() {
 
 #[test]
 fn empty_elements_are_absent() {
-    let entry = item("<title/><link> </link><pubDate/><author></author><category/><enclosure/><media:title/><description/>");
+    let entry = item(
+        "<title/><link> </link><pubDate/><author></author><category/><enclosure/><media:title/><description/>",
+    );
     for field in ["title", "url", "published", "summary"] {
         assert_eq!(entry[field], Value::Null, "{field}");
     }
@@ -94,16 +103,27 @@ fn any_version_or_namespace_is_read() {
         assert!(feed::looks_like_feed(document.as_bytes()), "{document}");
         assert_eq!(titles(&document), ["a"], "{document}");
     }
-    let entry = self::item("<shop:title>no</shop:title><title>a</title><dc:creator>Ada</dc:creator>\
-         <c:encoded xmlns:c='https://purl.org/rss/1.0/modules/content'>body</c:encoded>");
-    assert_eq!(json!([entry["title"], entry["authors"], entry["content"]]), json!(["a", ["Ada"], "body"]));
+    let entry = self::item(
+        "<shop:title>no</shop:title><title>a</title><dc:creator>Ada</dc:creator>\
+         <c:encoded xmlns:c='https://purl.org/rss/1.0/modules/content'>body</c:encoded>",
+    );
+    assert_eq!(
+        json!([entry["title"], entry["authors"], entry["content"]]),
+        json!(["a", ["Ada"], "body"])
+    );
 }
 
 #[test]
 fn links_are_found_wherever_they_are() {
     for (written, meant) in [
-        ("<comments>http://a.test/c</comments><link> http://a.test/?x=1&copy=2 </link>", json!("http://a.test/?x=1&copy=2")),
-        ("<atom:link rel='self' href='http://a.test/s'/><atom:link href=http://a.test/p />", json!("http://a.test/p")),
+        (
+            "<comments>http://a.test/c</comments><link> http://a.test/?x=1&copy=2 </link>",
+            json!("http://a.test/?x=1&copy=2"),
+        ),
+        (
+            "<atom:link rel='self' href='http://a.test/s'/><atom:link href=http://a.test/p />",
+            json!("http://a.test/p"),
+        ),
         ("<link>http://a.test/open<title>a</title>", json!("http://a.test/open")),
         ("<guid>http://a.test/g</guid>", json!("http://a.test/g")),
         ("<guid isPermaLink='false'>http://a.test/g</guid>", json!(null)),
@@ -139,7 +159,9 @@ fn unbalanced_tags_lose_no_entry() {
 
 #[test]
 fn ids_are_distinct_and_outlast_new_entries() {
-    let ids = |items: &str| -> Vec<_> { read(rss(items)).entries.into_iter().map(|entry| entry.id).collect() };
+    let ids = |items: &str| -> Vec<_> {
+        read(rss(items)).entries.into_iter().map(|entry| entry.id).collect()
+    };
     let old = "<item><description>x</description></item><item><description>y</description></item>\
         <item><guid>1</guid><title>a</title></item><item><guid>1</guid><title>b</title></item>\
         <item><guid>1</guid><title>b</title></item><item><link>http://a.test/</link></item>";
@@ -157,19 +179,31 @@ fn json_feed_may_be_loose() {
         {"id": "http://a.test/2", "title": null, "authors": [{"name": "Bo"}, null], "tags": [1, {}]},
     ]});
     let entries = entries(feed.to_string());
-    assert_eq!(entries[0], json!({
-        "id": "7", "title": "1984", "url": null, "published": "2023-11-14T22:13:20Z", "updated": null,
-        "authors": ["Ada"], "categories": ["one"], "summary": null, "content": "a &lt; b",
-        "enclosures": [{"url": "http://a.test/a.mp3", "type": null, "length": 12}], "feed": null,
-    }));
-    assert_eq!(json!([entries[1]["url"], entries[1]["authors"], entries[1]["categories"]]), json!(["http://a.test/2", ["Bo"], ["1"]]));
+    assert_eq!(
+        entries[0],
+        json!({
+            "id": "7", "title": "1984", "url": null, "published": "2023-11-14T22:13:20Z", "updated": null,
+            "authors": ["Ada"], "categories": ["one"], "summary": null, "content": "a &lt; b",
+            "enclosures": [{"url": "http://a.test/a.mp3", "type": null, "length": 12}], "feed": null,
+        })
+    );
+    assert_eq!(
+        json!([entries[1]["url"], entries[1]["authors"], entries[1]["categories"]]),
+        json!(["http://a.test/2", ["Bo"], ["1"]])
+    );
 }
 
 #[test]
 fn the_encoding_is_the_first_that_is_stated() {
-    let feed = |declared: &str| format!("\n<?xml version='1.0' encoding='{declared}'?>{}", rss("<item><title>é</title></item>"));
+    let feed = |declared: &str| {
+        format!(
+            "\n<?xml version='1.0' encoding='{declared}'?>{}",
+            rss("<item><title>é</title></item>")
+        )
+    };
     let latin = |text: String| -> Vec<u8> { text.chars().map(|c| c as u8).collect() };
-    let utf16: Vec<u8> = format!("\u{feff}{}", feed("utf-8")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", feed("utf-8")).encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (bytes, content_type, label) in [
         (latin(feed("ISO-8859-1")), Some("text/xml"), None),
         (latin(feed("utf-8")), Some("text/xml; charset=\"latin1\""), None),
@@ -185,7 +219,8 @@ fn the_encoding_is_the_first_that_is_stated() {
 
 #[test]
 fn bombs_are_harmless() {
-    let entities: String = (1..40).map(|n| format!("<!ENTITY e{n} \"&e{0};&e{0};\">", n - 1)).collect();
+    let entities: String =
+        (1..40).map(|n| format!("<!ENTITY e{n} \"&e{0};&e{0};\">", n - 1)).collect();
     let doctype = format!("<!DOCTYPE rss [<!ENTITY e0 SYSTEM \"secret.txt\">{entities}]>");
     assert_eq!(titles(doctype + &rss("<item><title>&e39; &e0;</title></item>")), ["&e39; &e0;"]);
     for unit in ["<media:group>", "</x>", "<a b='", "<", "&"] {
@@ -193,7 +228,8 @@ fn bombs_are_harmless() {
         assert_eq!(titles(rss(&format!("<item><title>a</title>{filler}</item>"))), ["a"], "{unit}");
     }
     assert!(refusal(format!("{{\"items\":{}", "[".repeat(200_000))).contains("recursion limit"));
-    let wide = format!("<rss><title>{}</title>{}</rss>", "x".repeat(1 << 20), "<item/>".repeat(300));
+    let wide =
+        format!("<rss><title>{}</title>{}</rss>", "x".repeat(1 << 20), "<item/>".repeat(300));
     assert!(refusal(wide).contains("more than 256 MiB"));
 }
 

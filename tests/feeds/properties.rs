@@ -22,16 +22,55 @@ fn escape(text: &str) -> String {
 
 fn items(titles: &[String], spell: impl Fn(&str) -> String) -> Vec<String> {
     let item = |(n, title): (usize, &String)| {
-        format!("<item><title>{}</title><link>/{n}</link><dc:creator>Ada</dc:creator></item>", spell(title))
+        format!(
+            "<item><title>{}</title><link>/{n}</link><dc:creator>Ada</dc:creator></item>",
+            spell(title)
+        )
     };
     titles.iter().enumerate().map(item).collect()
 }
 
 const SCRAPS: &[&str] = &[
-    "<item>", "</item>", "<entry>", "<title>", "</title>", "<link href='", "'/>", "<link>", "</link>",
-    "<content type='xhtml'>", "</content>", "<div>", "</div>", "<div/>", "<author>", "</author>", "<guid>",
-    "<category term='\"&'>", "<enclosure url='<'>", "<pubDate>", "<item xml:base='//['>", "<![CDATA[", "]]>",
-    "<!--", "-->", "<?", "<", ">", "&", "&#", "&#xD800;", "&#1;", "&#xFFFF;", ";", "é", "\u{feff}", "\0", "12:", "2024-", " ",
+    "<item>",
+    "</item>",
+    "<entry>",
+    "<title>",
+    "</title>",
+    "<link href='",
+    "'/>",
+    "<link>",
+    "</link>",
+    "<content type='xhtml'>",
+    "</content>",
+    "<div>",
+    "</div>",
+    "<div/>",
+    "<author>",
+    "</author>",
+    "<guid>",
+    "<category term='\"&'>",
+    "<enclosure url='<'>",
+    "<pubDate>",
+    "<item xml:base='//['>",
+    "<![CDATA[",
+    "]]>",
+    "<!--",
+    "-->",
+    "<?",
+    "<",
+    ">",
+    "&",
+    "&#",
+    "&#xD800;",
+    "&#1;",
+    "&#xFFFF;",
+    ";",
+    "é",
+    "\u{feff}",
+    "\0",
+    "12:",
+    "2024-",
+    " ",
 ];
 
 proptest! {
@@ -105,7 +144,7 @@ proptest! {
     ) {
         let time = jiff::Timestamp::from_second(second + 86_400).unwrap();
         let zone = jiff::tz::Offset::from_seconds(quarters * 900).unwrap().to_time_zone();
-        let spelling = time.to_zoned(zone).strftime(layout).to_string();
+        let spelling = time.to_zoned_datetime(zone).strftime(layout).to_string();
         prop_assert_eq!(feed::parse_date(&spelling).unwrap(), time, "{}", spelling);
     }
 }

@@ -108,7 +108,9 @@ pub(super) fn line(text: &str) -> String {
 /// A publisher's software garbled such a value before it wrote the feed, and often only some of
 /// them, so no choice of encoding reads it right. It is mended only if all of it is garbled.
 pub(super) fn ungarble(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || !text.chars().find(|c| !c.is_ascii()).is_some_and(|c| ('Â'..='ô').contains(&c)) {
+    if text.is_ascii()
+        || !text.chars().find(|c| !c.is_ascii()).is_some_and(|c| ('Â'..='ô').contains(&c))
+    {
         return text.into();
     }
     let byte = |c: char| {
@@ -120,9 +122,13 @@ pub(super) fn ungarble(text: &str) -> Cow<'_, str> {
     let bytes: Option<Vec<u8>> = text.chars().map(byte).collect();
     // One odd pair, as in `Spaß…`, can be chance.
     let is_telling = |mended: &String| {
-        ["Â", "Ã", "â€"].iter().any(|sign| text.contains(sign)) || mended.chars().filter(|c| !c.is_ascii()).count() > 2
+        ["Â", "Ã", "â€"].iter().any(|sign| text.contains(sign))
+            || mended.chars().filter(|c| !c.is_ascii()).count() > 2
     };
-    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).filter(is_telling).map_or(text.into(), Cow::Owned)
+    bytes
+        .and_then(|bytes| String::from_utf8(bytes).ok())
+        .filter(is_telling)
+        .map_or(text.into(), Cow::Owned)
 }
 
 /// The name in `ada@example.org (Ada)` or `Ada <ada@example.org>`; anything else as it is.

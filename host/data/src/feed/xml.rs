@@ -201,7 +201,8 @@ fn link(entry: Element<'_>, fields: &Fields<'_>, atom: &mut Atom) {
         .filter(|id| id.attribute("isPermaLink").is_none_or(|is| is != "false"));
     let mut ids =
         permalinks.map(Element::text).chain(entry.attribute("rdf:about").map(String::from));
-    if let Some(id) = ids.find(|id| super::is_web_address(id.trim()) || id.trim().starts_with('/')) {
+    if let Some(id) = ids.find(|id| super::is_web_address(id.trim()) || id.trim().starts_with('/'))
+    {
         atom.link(id.trim(), None);
     }
 }

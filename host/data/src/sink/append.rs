@@ -92,6 +92,7 @@ impl Output for Append {
         if let Some(stored) = stored.filter(|_| !is_empty) {
             self.cut_back(stored)?;
         }
+        self.lock.drop_claim()?;
         self.pending = self.lead_in()?;
         Ok(Resumed {
             checkpoint: self.checkpoint(self.added.end)?,

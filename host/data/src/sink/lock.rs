@@ -77,6 +77,8 @@ impl Drop for Lock {
         if self.claimed().is_none() {
             let _ = fs::remove_file(sibling(&self.target, "lock"));
         }
+        // Closing is not enough while a child that is being spawned shares the descriptor.
+        let _ = self.file.unlock();
     }
 }
 

@@ -39,9 +39,10 @@ impl Output for Replace {
         if let Some(csv) = self.encoder.outgrown_csv() {
             let (wider, file) = Draft::create(&self.lock, "wider")?;
             csv.widen(BufReader::new(File::open(self.draft.path())?), file)?;
-            return Ok(wider.publish(&self.lock)?);
+            self.draft = wider;
         }
-        Ok(self.draft.publish(&self.lock)?)
+        self.draft.publish(&self.lock)?;
+        Ok(self.lock.drop_claim()?)
     }
 }
 

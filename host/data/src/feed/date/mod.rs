@@ -4,8 +4,8 @@ mod calendar;
 mod parts;
 
 use anyhow::{Result, anyhow};
-use jiff::civil::Date;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use trommel_error::{Hint, clip, counted};
 
 use self::parts::{MAX_LENGTH, Parts};
@@ -85,7 +85,8 @@ impl Dates {
             return Ok(Reading { time, doubt: None });
         }
         let parts = Parts::of(text).ok_or(Problem::Unreadable)?;
-        let time = date(self.day(&parts)?).and_then(|date| parts.on(date)).ok_or(Problem::Unreadable)?;
+        let time =
+            date(self.day(&parts)?).and_then(|date| parts.on(date)).ok_or(Problem::Unreadable)?;
         let is_unsure = parts.has_unknown_zone && parts.offset.is_none();
         Ok(Reading { time, doubt: is_unsure.then_some(Problem::UnknownZone) })
     }
@@ -101,7 +102,9 @@ impl Dates {
                 [year, month, day]
             }
             (&[(day, 1..=2), last], Some(month)) => [year(last), month, day],
-            (&[(first, 1..=2), (second, 1..=2), last], _) => self.choose([year(last), second, first], [year(last), first, second], parts)?,
+            (&[(first, 1..=2), (second, 1..=2), last], _) => {
+                self.choose([year(last), second, first], [year(last), first, second], parts)?
+            }
             (&[(packed, 8)], None) => [packed / 10_000, packed / 100 % 100, packed % 100],
             (&[(year, 4)], Some(month)) => [year, month, 1],
             (&[(year, 4), (month, 2)], None) if !parts.has_words => [year, month, 1],
@@ -112,7 +115,10 @@ impl Dates {
 
     /// Which of two readings of `03/04/2025` is meant.
     fn choose(&self, day_first: Day, month_first: Day, parts: &Parts) -> Result<Day, Problem> {
-        let is_on_weekday = |day| date(day).is_some_and(|date| Some(date.weekday().to_monday_one_offset()) == parts.weekday);
+        let is_on_weekday = |day| {
+            date(day)
+                .is_some_and(|date| Some(date.weekday().to_monday_one_offset()) == parts.weekday)
+        };
         let clues = [
             (date(day_first).is_some(), date(month_first).is_some()),
             (parts.has_dots || day_first == month_first, false),
