@@ -1,0 +1,144 @@
+//! Keeps credentials out of the journal.
+//!
+//! They are recognised where their place gives them away, in arguments and variables, and then
+//! removed wherever else the same text turns up: in a prompt, an error or a report.
+
+use serde_json::Value;
+
+const MASK: &str = "***";
+
+/// Shorter values are masked only in their place. Elsewhere they may be ordinary words.
+const DISTINCTIVE_LENGTH: usize = 8;
+
+/// Pieces of text, each with what stands in for it.
+#[derive(Default)]
+pub(crate) struct Secrets(Vec<(String, String)>);
+
+impl Secrets {
+    pub(crate) fn in_environment() -> Self {
+        let mut secrets = Self::default();
+        for (name, value) in std::env::vars_os() {
+            if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
+                && is_sensitive(name)
+            {
+                secrets.learn_value(value);
+            }
+        }
+        secrets
+    }
+
+    /// `arguments` without credentials, which are remembered for [`Self::scrub`].
+    pub(crate) fn redact_arguments(&mut self, arguments: &[String]) -> Vec<String> {
+        let mut redacted = Vec::with_capacity(arguments.len());
+        let mut previous = "";
+        for argument in arguments {
+            redacted.push(if matches!(previous, "--header" | "-H") {
+                self.redact_header(argument)
+            } else if let Some(header) = argument.strip_prefix("--header=") {
+                format!("--header={}", self.redact_header(header))
+            } else {
+                self.learn_from(argument);
+                argument.clone()
+            });
+            previous = argument;
+        }
+        redacted.iter_mut().for_each(|argument| self.scrub(argument));
+        redacted
+    }
+
+    pub(crate) fn scrub(&self, text: &mut String) {
+        for (secret, mask) in &self.0 {
+            if text.contains(secret) {
+                *text = text.replace(secret, mask);
+            }
+        }
+    }
+
+    pub(crate) fn scrub_json(&self, mut value: Value) -> Value {
+        let mut pending = vec![&mut value];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(text) => self.scrub(text),
+                Value::Array(items) => pending.extend(items),
+                Value::Object(members) => pending.extend(members.values_mut()),
+                _ => {}
+            }
+        }
+        value
+    }
+
+    fn redact_header(&mut self, header: &str) -> String {
+        let Some((name, value)) = header.split_once(':') else { return MASK.into() };
+        if is_sensitive(name) {
+            // The last word is the credential in `Bearer abc`.
+            self.learn_value(value.trim());
+            self.learn_value(value.split_whitespace().last().unwrap_or_default());
+        }
+        format!("{name}: {MASK}")
+    }
+
+    /// Finds `//user:password@`, `token=abc` and `--api-key abc`, the last within a command line.
+    fn learn_from(&mut self, argument: &str) {
+        for after_scheme in argument.split("://").skip(1) {
+            let authority = after_scheme.split(['/', '?', '#', ' ']).next().unwrap_or_default();
+            if let Some((user, _)) = authority.rsplit_once('@') {
+                self.learn(format!("//{user}@"), format!("//{MASK}@"));
+            }
+        }
+        let mut previous = "";
+        for word in argument.split(['?', '&', '#', ' ', '"', '\'']).filter(|word| !word.is_empty())
+        {
+            match word.split_once('=') {
+                // `--key` names a column, and `--secret` a variable.
+                Some(("--key" | "--secret", _)) => {}
+                Some((name, value)) if is_sensitive(name) && !value.is_empty() => {
+                    self.learn(word.into(), format!("{name}={MASK}"));
+                    self.learn_value(value);
+                }
+                _ if previous == "Bearer" || is_sensitive_flag(previous) => {
+                    self.learn_value(word);
+                }
+                _ => {}
+            }
+            previous = if word.contains('=') { "" } else { word };
+        }
+    }
+
+    fn learn_value(&mut self, value: &str) {
+        if value.len() >= DISTINCTIVE_LENGTH {
+            self.learn(value.into(), MASK.into());
+        }
+    }
+
+    fn learn(&mut self, secret: String, mask: String) {
+        // Longest first, so that a secret which contains another is removed whole.
+        let place = self.0.partition_point(|(known, _)| known.len() > secret.len());
+        self.0.insert(place, (secret, mask));
+    }
+}
+
+/// Whether a header, parameter or variable of this name usually holds a credential.
+fn is_sensitive(name: &str) -> bool {
+    const WORDS: &[&str] = &["key", "auth", "sig", "pass", "jwt"];
+    const ENDINGS: &[&str] = &[
+        "apikey",
+        "accesskey",
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "signature",
+        "credential",
+        "credentials",
+        "authorization",
+        "cookie",
+        "sessionid",
+    ];
+    let name = name.trim().to_ascii_lowercase();
+    let last_word = name.rsplit(['_', '-', '.', ':']).next().unwrap_or_default();
+    WORDS.contains(&last_word) || ENDINGS.iter().any(|ending| last_word.ends_with(ending))
+}
+
+fn is_sensitive_flag(word: &str) -> bool {
+    word.starts_with("--") && is_sensitive(word)
+}
