@@ -1,0 +1,29 @@
+//! The one HTTP client.
+//!
+//! A [`Client`] is either the operator's own, which may reach anything, or guarded: it reaches only
+//! what a [`Grant`] names, fails with [`Denied`] otherwise, and adds each [`Secret`] to requests
+//! for its host while masking it in whatever comes back.
+//!
+//! [`Client::send`] makes a single hop. [`Client::stream`] adds redirects and [`retry`], and
+//! [`Client::get`] also reads the body, up to a cap.
+
+mod address;
+mod client;
+mod error;
+mod fetch;
+mod grant;
+mod guard;
+mod response;
+mod retry;
+mod secret;
+
+pub use client::Client;
+pub use error::Error;
+pub use fetch::{Fetched, Options};
+pub use grant::Grant;
+pub use guard::Denied;
+pub use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+pub use response::Response;
+pub use retry::{Retry, Retryable, retry};
+pub use secret::Secret;
+pub use url::Url;
