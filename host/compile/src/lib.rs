@@ -1,0 +1,23 @@
+//! Turns source text into a WebAssembly component, or into diagnostics about it.
+//!
+//! A [`Source`] is one file in some [`Language`], written for a [`Role`]. A [`Compiler`] adds the
+//! export and the SDK, type-checks the file and builds it. What is wrong with the file comes back
+//! as [`Diagnostics`]; an `Err` always means that the machine is not set up, never that the
+//! author erred.
+//!
+//! Source text is not trusted, so every program that reads it runs [`Confined`].
+//!
+//! The plugins that ship inside the binary are [`bundled`].
+
+mod bundled;
+mod compiler;
+mod confine;
+mod diagnostic;
+mod language;
+mod rust;
+
+pub use bundled::{Bundled, bundled, bundled_plugins};
+pub use compiler::{Built, Compiler, Progress, Requirement, Source};
+pub use confine::{Confined, Ending, Finished, files_are_confined};
+pub use diagnostic::{Diagnostic, Diagnostics, Position};
+pub use language::{Language, Role};

@@ -1,0 +1,113 @@
+//! The languages that plugins are written in, and what they are written for.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Error, Result, anyhow};
+use serde::{Deserialize, Serialize};
+
+use crate::rust;
+
+/// What a plugin is for, which decides the function that its author writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Turns an input into records.
+    Extractor,
+    /// Is called by an agent.
+    Tool,
+}
+
+impl Role {
+    /// `extractor` or `tool`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Extractor => "extractor",
+            Self::Tool => "tool",
+        }
+    }
+}
+
+/// A language that trommel can compile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    Rust,
+}
+
+/// The fixed texts that a language's module supplies.
+pub(crate) struct Texts {
+    pub(crate) name: &'static str,
+    pub(crate) extension: &'static str,
+    pub(crate) extractor_guide: &'static str,
+    pub(crate) tool_guide: &'static str,
+    pub(crate) extractor_template: &'static str,
+    pub(crate) tool_template: &'static str,
+}
+
+impl Language {
+    /// Every language.
+    pub const ALL: &[Self] = &[Self::Rust];
+
+    fn texts(self) -> &'static Texts {
+        match self {
+            Self::Rust => &rust::TEXTS,
+        }
+    }
+
+    /// The language of a source file, going by its extension.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::ALL.iter().copied().find(|language| extension == language.extension())
+    }
+
+    /// Its name in `--lang` and on a code fence.
+    pub fn name(self) -> &'static str {
+        self.texts().name
+    }
+
+    /// The extension of its source files, without the dot.
+    pub fn extension(self) -> &'static str {
+        self.texts().extension
+    }
+
+    /// The name of the source file in a plugin's folder, such as `extractor.rs`.
+    pub fn file_name(self, role: Role) -> String {
+        format!("{}.{}", role.name(), self.extension())
+    }
+
+    /// The SDK's reference in Markdown, short enough for a prompt.
+    pub fn guide(self, role: Role) -> &'static str {
+        match role {
+            Role::Extractor => self.texts().extractor_guide,
+            Role::Tool => self.texts().tool_guide,
+        }
+    }
+
+    /// A working source file to start the plugin `name` from.
+    pub fn template(self, role: Role, name: &str) -> String {
+        let template = match role {
+            Role::Extractor => self.texts().extractor_template,
+            Role::Tool => self.texts().tool_template,
+        };
+        template.replace("TOOL_NAME", &name.replace('-', "_").to_lowercase())
+    }
+}
+
+impl Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Language {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.iter().copied().find(|language| language.name() == name).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|language| language.name()).collect();
+            anyhow!("unknown language `{name}`; choose from {}", known.join(", "))
+        })
+    }
+}

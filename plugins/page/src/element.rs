@@ -1,0 +1,184 @@
+//! The questions that a page and its elements answer.
+
+use std::fmt;
+use std::rc::Rc;
+
+use dom_query::{Document, NodeId, NodeRef};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::text::{Flow, Text, flow, with_text};
+use crate::{label, selector};
+
+/// An element of a [`Page`](crate::Page). It displays and serializes as its visible text.
+///
+/// A `css` parameter selects among the element's descendants. `""` selects the element itself and
+/// `"> li"` its children. An invalid selector panics.
+#[derive(Clone)]
+pub struct Element {
+    pub(crate) document: Rc<Document>,
+    id: NodeId,
+}
+
+impl Element {
+    pub(crate) fn root(document: Rc<Document>) -> Self {
+        Self { id: document.root().id, document }
+    }
+
+    fn node(&self) -> NodeRef<'_> {
+        NodeRef::new(self.id, &self.document.tree)
+    }
+
+    fn at(&self, node: NodeRef<'_>) -> Self {
+        Self { document: Rc::clone(&self.document), id: node.id }
+    }
+
+    /// The visible text of the first match, with whitespace collapsed. `None` if it has none.
+    #[track_caller]
+    pub fn text(&self, css: &str) -> Option<String> {
+        Text::of(selector::first(self.node(), css)?, ' ').finish()
+    }
+
+    /// Like [`text`](Self::text), without the text of child elements.
+    #[track_caller]
+    pub fn own_text(&self, css: &str) -> Option<String> {
+        let mut own = Text::default();
+        for child in selector::first(self.node(), css)?.children_it(false) {
+            if with_text(&child, |text| own.push(text)).is_none() && flow(&child) == Flow::Block {
+                own.push(" ");
+            }
+        }
+        own.finish()
+    }
+
+    /// The visible text of each match that has any.
+    #[track_caller]
+    pub fn texts(&self, css: &str) -> Vec<String> {
+        let matches = selector::all(self.node(), css).into_iter();
+        matches.filter_map(|node| Text::of(node, ' ').finish()).collect()
+    }
+
+    /// The visible text of the first match, cut at each `<br>` and block.
+    #[track_caller]
+    pub fn lines(&self, css: &str) -> Vec<String> {
+        let text = selector::first(self.node(), css).map(|node| Text::of(node, '\n'));
+        text.unwrap_or_default().as_str().lines().map(str::to_owned).collect()
+    }
+
+    /// How many words, as whitespace separates them, the first match shows.
+    #[track_caller]
+    pub fn word_count(&self, css: &str) -> usize {
+        self.text(css).map_or(0, |text| 1 + text.bytes().filter(|&byte| byte == b' ').count())
+    }
+
+    /// The attribute `name`, trimmed, of the first match that has it.
+    #[track_caller]
+    pub fn attr(&self, css: &str, name: &str) -> Option<String> {
+        let value = match selector::first(self.node(), css)?.attr(name) {
+            Some(value) => value,
+            None => selector::all(self.node(), css).iter().find_map(|node| node.attr(name))?,
+        };
+        Some(value.trim().to_owned())
+    }
+
+    /// The markup inside the first match; for a `<script>`, its code.
+    #[track_caller]
+    pub fn inner_html(&self, css: &str) -> Option<String> {
+        Some(selector::first(self.node(), css)?.inner_html().into())
+    }
+
+    /// The value after `label`: the rest of its line, or else the next cell, block or line.
+    /// Case and a closing colon do not matter.
+    pub fn labelled(&self, label: &str) -> Option<String> {
+        label::value(self.node(), label)
+    }
+
+    /// Every JSON-LD object, with arrays and `@graph`s unpacked. Broken blocks are left out.
+    pub fn json_ld(&self) -> Vec<Value> {
+        let mut objects = Vec::new();
+        for script in selector::all(self.node(), "script[type*='ld+json' i]") {
+            // Publishers leave raw line breaks in strings, and wrap the whole in a comment.
+            let code = script.text().replace(|c: char| c.is_ascii_control(), " ");
+            let json = &code[code.find('{').unwrap_or(0)..];
+            let json = if code.trim_start().starts_with('[') { &code } else { json };
+            if let Some(Ok(value)) = serde_json::Deserializer::from_str(json).into_iter().next() {
+                unpack(value, &mut objects);
+            }
+        }
+        objects
+    }
+
+    /// The first match.
+    #[track_caller]
+    pub fn first(&self, css: &str) -> Option<Self> {
+        selector::first(self.node(), css).map(|node| self.at(node))
+    }
+
+    /// Every match, in page order.
+    #[track_caller]
+    pub fn all(&self, css: &str) -> Vec<Self> {
+        selector::all(self.node(), css).into_iter().map(|node| self.at(node)).collect()
+    }
+
+    /// Whether this element matches `css`.
+    #[track_caller]
+    pub fn is(&self, css: &str) -> bool {
+        self.node().is_match(&selector::matcher(css))
+    }
+
+    /// This element or its nearest ancestor that matches `css`.
+    #[track_caller]
+    pub fn closest(&self, css: &str) -> Option<Self> {
+        let matcher = selector::matcher(css);
+        let mut lineage = std::iter::successors(Some(self.clone()), Self::parent);
+        lineage.find(|element| element.node().is_match(&matcher))
+    }
+
+    /// The element that holds this one.
+    pub fn parent(&self) -> Option<Self> {
+        self.node().parent().filter(NodeRef::is_element).map(|node| self.at(node))
+    }
+
+    /// The sibling element after this one.
+    pub fn next(&self) -> Option<Self> {
+        self.node().next_element_sibling().map(|node| self.at(node))
+    }
+
+    /// The sibling element before this one.
+    pub fn previous(&self) -> Option<Self> {
+        self.node().prev_element_sibling().map(|node| self.at(node))
+    }
+}
+
+fn unpack(value: Value, objects: &mut Vec<Value>) {
+    match value {
+        Value::Array(items) => items.into_iter().for_each(|item| unpack(item, objects)),
+        Value::Object(mut object) => {
+            let graph = object.shift_remove("@graph");
+            if object.keys().any(|key| key != "@context") {
+                objects.push(Value::Object(object));
+            }
+            unpack(graph.unwrap_or_default(), objects);
+        }
+        _ => {}
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Text::of(self.node(), ' ').as_str())
+    }
+}
+
+/// Shows the markup, which is what an author wants from `dbg!`.
+impl fmt::Debug for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.node().html())
+    }
+}
+
+impl Serialize for Element {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.text("").serialize(serializer)
+    }
+}

@@ -1,0 +1,70 @@
+//! CSS selectors, parsed once and matched relative to an element.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use dom_query::{Matcher, NodeRef, Selection};
+
+/// dom_query has no `:scope`, so the element wears this attribute while it is searched.
+const SCOPE_MARK: &str = "data-trommel-scope";
+/// Selectors that are made from the input must not pile up.
+const MAX_CACHED: usize = 256;
+
+thread_local! {
+    static CACHE: RefCell<BTreeMap<Box<str>, Rc<Matcher>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+/// The descendants of `scope` that match `css`, in page order; `scope` itself if `css` is empty.
+#[track_caller]
+pub(crate) fn all<'a>(scope: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
+    search(scope, css, Selection::select_matcher)
+}
+
+/// The first of [`all`].
+#[track_caller]
+pub(crate) fn first<'a>(scope: NodeRef<'a>, css: &str) -> Option<NodeRef<'a>> {
+    search(scope, css, Selection::select_single_matcher).pop()
+}
+
+#[track_caller]
+fn search<'a>(
+    scope: NodeRef<'a>,
+    css: &str,
+    select: fn(&Selection<'a>, &Matcher) -> Selection<'a>,
+) -> Vec<NodeRef<'a>> {
+    let css = css.trim();
+    if css.is_empty() || css == ":scope" {
+        return vec![scope];
+    }
+    let prefix = if css.starts_with('>') { ":scope " } else { "" };
+    if !scope.is_element() || (prefix.is_empty() && !css.contains(":scope")) {
+        return select(&scope.into(), &matcher(css)).nodes().to_vec();
+    }
+    let marked = matcher(&format!("{prefix}{css}").replace(":scope", &format!("[{SCOPE_MARK}]")));
+    scope.set_attr(SCOPE_MARK, "");
+    let found = select(&scope.into(), &marked);
+    scope.remove_attr(SCOPE_MARK);
+    found.nodes().to_vec()
+}
+
+/// Panics at the caller's line if `css` is not a selector, as that is a fault of the code.
+#[track_caller]
+pub(crate) fn matcher(css: &str) -> Rc<Matcher> {
+    if let Some(matcher) = CACHE.with_borrow(|cache| cache.get(css).cloned()) {
+        return matcher;
+    }
+    let Ok(matcher) = Matcher::new(css).map(Rc::new) else {
+        panic!(
+            "`{css}` is not a valid CSS selector; quote attribute values, and write an id or \
+             class with a leading digit or punctuation as `[id='…']` or `[class~='…']`"
+        );
+    };
+    CACHE.with_borrow_mut(|cache| {
+        if cache.len() == MAX_CACHED {
+            cache.clear();
+        }
+        cache.insert(css.into(), Rc::clone(&matcher));
+    });
+    matcher
+}

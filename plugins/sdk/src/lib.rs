@@ -1,0 +1,51 @@
+//! What trommel's Rust plugins are written against. `docs/sdk.md` is the guide.
+//!
+//! An extractor is a function from an [`Input`] to an [`Output`]. A tool is a function from one
+//! typed value to another, which reaches outside through [`http`], [`fs`] and [`env`](mod@env).
+//! Either fails with an [`Error`] that remembers the author's line. trommel appends the export to
+//! the author's file; a plugin that cargo builds calls [`export_extractor!`] or [`export_tools!`].
+
+#![warn(missing_docs)]
+
+#[cfg(target_arch = "wasm32")]
+mod allocator;
+mod bindings;
+mod error;
+mod extractor;
+mod json;
+mod log;
+mod pattern;
+#[cfg(target_feature = "simd128")]
+mod simd;
+mod tool;
+
+pub use error::{Context, Error, Result};
+pub use extractor::{Input, Output};
+pub use json::Record;
+pub use pattern::{Captures, Match, Pattern};
+pub use tool::{Part, Reply, env, feeds, fs, http};
+pub use trommel_page::{Element, Page};
+
+/// Everything that a plugin usually needs.
+pub mod prelude {
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+    pub use serde_json::Value;
+
+    pub use crate::{
+        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail, ensure, env,
+        feeds, fs, http, json, record, regex,
+    };
+}
+
+/// What the macros expand to.
+#[doc(hidden)]
+pub mod __private {
+    pub use serde_json::{Map, Value};
+
+    pub use crate::bindings::{extractor_world, tool_world};
+    pub use crate::extractor::run_batch;
+    pub use crate::json::{RecordBuilder, key, key_len, to_value};
+    pub use crate::log::{log, report_panics};
+    pub use crate::tool::{call, describe};
+}
