@@ -68,7 +68,9 @@ fn read_sources(root: &Path, folder: &str, files: &mut Vec<(String, String)>) ->
         let (path, name) = (entry.path(), format!("{folder}/{}", entry.file_name().display()));
         if path.is_dir() && entry.file_name() != "target" {
             read_sources(root, &name, files)?;
-        } else if let Some("rs" | "toml" | "lock" | "wit") = path.extension().and_then(OsStr::to_str) {
+        } else if let Some("rs" | "toml" | "lock" | "wit") =
+            path.extension().and_then(OsStr::to_str)
+        {
             println!("cargo::rerun-if-changed={}", path.display());
             files.push((name, fs::read_to_string(path)?));
         }

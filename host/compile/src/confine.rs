@@ -103,7 +103,9 @@ impl Confined {
 
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let (out, err) = (child.stdout().take(), child.stderr().take());
-        let work = async { tokio::try_join!(child.wait(), drain(out, &mut stdout), drain(err, &mut stderr)) };
+        let work = async {
+            tokio::try_join!(child.wait(), drain(out, &mut stdout), drain(err, &mut stderr))
+        };
         let ending = match tokio::time::timeout(self.timeout, work).await {
             Ok(done) => done?.0.code().map_or(Ending::Killed, Ending::Exited),
             Err(_) => Ending::TimedOut,

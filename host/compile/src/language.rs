@@ -44,6 +44,10 @@ pub(crate) struct Texts {
     pub(crate) tool_guide: &'static str,
     pub(crate) extractor_template: &'static str,
     pub(crate) tool_template: &'static str,
+    /// What only an extractor's source holds, such as `fn extract(`.
+    pub(crate) extractor_sign: &'static str,
+    /// What a tool's source holds, such as `pub fn `.
+    pub(crate) tool_sign: &'static str,
 }
 
 impl Language {
@@ -75,6 +79,13 @@ impl Language {
     /// The name of the source file in a plugin's folder, such as `extractor.rs`.
     pub fn file_name(self, role: Role) -> String {
         format!("{}.{}", role.name(), self.extension())
+    }
+
+    /// What `text` seems to be written for, for a file whose name does not say.
+    pub fn role_of(self, text: &str) -> Role {
+        let Texts { extractor_sign, tool_sign, .. } = *self.texts();
+        let is_tool = text.contains(tool_sign) && !text.contains(extractor_sign);
+        if is_tool { Role::Tool } else { Role::Extractor }
     }
 
     /// The SDK's reference in Markdown, short enough for a prompt.

@@ -157,8 +157,8 @@ pub fn run_batch(
 macro_rules! export_extractor {
     ($extract:path) => {
         const _: () = {
-            use $crate::__private::extractor_world as __world;
             use __world::exports::trommel::plugin::extractor as __wire;
+            use $crate::__private::extractor_world as __world;
 
             struct __Plugin;
 

@@ -33,8 +33,8 @@ pub mod prelude {
     pub use serde_json::Value;
 
     pub use crate::{
-        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail, ensure, env,
-        feeds, fs, http, json, record, regex,
+        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail, ensure,
+        env, feeds, fs, http, json, record, regex,
     };
 }
 

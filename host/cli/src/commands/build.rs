@@ -1,11 +1,125 @@
-use anyhow::Result;
+//! `trommel build`: a source file or a plugin's folder, to a component.
 
-use crate::Exit;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use bytesize::ByteSize;
+use trommel_compile::{Compiler, Language, Progress, Role, Source};
+use trommel_error::{Hint, usage};
+
 use crate::context::Context;
+use crate::{Exit, terminal};
+
+const ROLES: [Role; 2] = [Role::Extractor, Role::Tool];
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A source file, or a folder that `trommel new` made
+    path: PathBuf,
+    /// Where to write the component [default: beside the source]
+    #[arg(short, long, value_name = "FILE.wasm")]
+    out: Option<PathBuf>,
+}
 
-pub(crate) async fn run(_: Args, _: &Context) -> Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+    let plugin = Plugin::read(&args.path)?;
+    let out = args.out.map_or_else(|| plugin.default_output(), Ok)?;
+    if out.extension().is_none_or(|extension| extension != "wasm") {
+        return Err(usage(anyhow!("the output `{}` must end in `.wasm`", out.display())));
+    }
+    let component = plugin.compile(context).await?;
+    replace(&out, &component).with_context(|| format!("cannot write `{}`", out.display()))?;
+    let size = ByteSize(component.len() as u64);
+    terminal::status(format_args!("built {} `{}` ({size})", plugin.role.name(), out.display()));
+    Ok(Exit::Done)
+}
+
+/// The component that a source file or a plugin's folder compiles to.
+pub(crate) async fn compile_path(context: &Context, path: &Path) -> Result<Vec<u8>> {
+    Plugin::read(path)?.compile(context).await
+}
+
+impl Context {
+    /// A compiler that says when it is busy with a slow step.
+    pub(crate) fn compiler(&self) -> Compiler {
+        Compiler::new(&self.cache, |progress| {
+            if let Progress::Started(step) = progress {
+                terminal::status(step);
+            }
+        })
+    }
+}
+
+/// A plugin's source on disk.
+struct Plugin {
+    file: PathBuf,
+    text: String,
+    language: Language,
+    role: Role,
+    /// The `.wit` file of the same name, if there is one.
+    wit: Option<String>,
+}
+
+impl Plugin {
+    fn read(path: &Path) -> Result<Self> {
+        let file = if path.is_dir() { source_in(path)? } else { path.to_owned() };
+        let language = Language::of_path(&file)
+            .with_context(|| format!("`{}` is neither a folder nor a source file", file.display()))
+            .hint("`trommel new` makes a folder to start from")?;
+        let text = read_text(&file)?;
+        let wit = file.with_extension("wit");
+        let wit = wit.exists().then(|| read_text(&wit)).transpose()?;
+        let role = match ROLES.into_iter().find(|role| file.ends_with(language.file_name(*role))) {
+            Some(role) => role,
+            None if wit.is_some() => Role::Tool,
+            None => language.role_of(&text),
+        };
+        Ok(Self { wit: wit.filter(|_| role == Role::Tool), file, text, language, role })
+    }
+
+    async fn compile(&self, context: &Context) -> Result<Vec<u8>> {
+        let name = self.file.to_string_lossy();
+        let source = Source::new(&self.text, &name, self.language, self.role);
+        let built =
+            context.compiler().build(&Source { wit: self.wit.as_deref(), ..source }).await?;
+        built.map_err(|diagnostics| anyhow!("`{name}` does not compile\n\n{diagnostics}"))
+    }
+
+    /// Tools share one folder once they are installed, so `weather/tool.rs` is `weather.wasm`.
+    fn default_output(&self) -> Result<PathBuf> {
+        let file = self.file.canonicalize()?;
+        Ok(match file.parent().and_then(Path::file_name) {
+            Some(folder) if file.ends_with(self.language.file_name(Role::Tool)) => {
+                self.file.with_file_name(folder).with_added_extension("wasm")
+            }
+            _ => self.file.with_extension("wasm"),
+        })
+    }
+}
+
+fn source_in(folder: &Path) -> Result<PathBuf> {
+    let names =
+        Language::ALL.iter().flat_map(|language| ROLES.map(|role| language.file_name(role)));
+    let found: Vec<_> = names.map(|name| folder.join(name)).filter(|file| file.exists()).collect();
+    match &found[..] {
+        [file] => Ok(file.clone()),
+        [] => Err(anyhow!("`{}` holds no `extractor` or `tool` source file", folder.display())),
+        _ => Err(anyhow!("`{}` holds more than one plugin", folder.display())),
+    }
+    .hint("name the source file instead")
+}
+
+/// The text of a file, without a byte order mark.
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Writes by renaming, since an agent may be watching the folder for components.
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
+    fs::write(&partial, bytes)?;
+    fs::rename(&partial, path).inspect_err(|_| _ = fs::remove_file(&partial))
 }

@@ -1,11 +1,104 @@
-use anyhow::Result;
+//! `trommel new`: a folder with a plugin that works as it is.
 
-use crate::Exit;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use serde_json::json;
+use trommel_compile::{Language, Role};
+use trommel_error::{hinted, usage};
+
 use crate::context::Context;
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(subcommand)]
+    kind: Kind,
+}
 
-pub(crate) async fn run(_: Args, _: &Context) -> Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Kind {
+    /// An extractor and its schema
+    #[command(after_help = "Example:\n  trommel new extractor access-log")]
+    Extractor(Common),
+    /// A tool for agents
+    #[command(after_help = "Example:\n  trommel new tool weather")]
+    Tool(Common),
+}
+
+#[derive(clap::Args)]
+struct Common {
+    /// The folder to make, which also names the plugin
+    #[arg(value_name = "NAME")]
+    folder: PathBuf,
+    /// The language to write it in
+    #[arg(long, value_name = "LANGUAGE", default_value_t)]
+    lang: Language,
+}
+
+pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
+    match args.kind {
+        Kind::Extractor(common) => extractor(&common),
+        Kind::Tool(common) => tool(&common),
+    }?;
+    Ok(Exit::Done)
+}
+
+fn extractor(Common { folder, lang }: &Common) -> Result<()> {
+    let name = name_of(folder)?;
+    let schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": name,
+        "type": "object",
+        "properties": {
+            "name": { "type": "string", "description": "The first word of the line." },
+            "count": { "type": "integer", "minimum": 0, "description": "The number after it." },
+        },
+        "required": ["name", "count"],
+        "additionalProperties": false,
+    });
+    let source = (lang.file_name(Role::Extractor), lang.template(Role::Extractor, name));
+    let shown = create(folder, &[source, ("schema.json".to_owned(), format!("{schema:#}\n"))])?;
+    terminal::status(format_args!(
+        "try it:\n  echo 'apples 3' | trommel extract - --as lines --extractor {shown}"
+    ));
+    Ok(())
+}
+
+fn tool(Common { folder, lang }: &Common) -> Result<()> {
+    let name = name_of(folder)?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_plain) {
+        let hint = "start with a letter, and go on with letters, digits, `-` and `_`";
+        return Err(usage(hinted(anyhow!("`{name}` cannot name a tool"), hint)));
+    }
+    let shown = create(folder, &[(lang.file_name(Role::Tool), lang.template(Role::Tool, name))])?;
+    terminal::status(format_args!(
+        "try it:\n  trommel call {shown} '{{\"text\": \"one two\"}}'\n\
+         install it:\n  trommel build {shown}\n  trommel tools add {shown}/{name}.wasm"
+    ));
+    Ok(())
+}
+
+fn name_of(folder: &Path) -> Result<&str> {
+    let name = folder.file_name().and_then(|name| name.to_str());
+    name.with_context(|| format!("`{}` does not end in a name", folder.display())).map_err(usage)
+}
+
+/// Makes `folder` with `files` in it, and returns it as a shell would need it.
+fn create(folder: &Path, files: &[(String, String)]) -> Result<String> {
+    let shown = folder.to_string_lossy();
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(hinted(anyhow!("`{shown}` already exists"), "choose another name"));
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot create `{shown}`"))?;
+    for (name, text) in files {
+        let path = folder.join(name);
+        fs::write(&path, text).with_context(|| format!("cannot write `{}`", path.display()))?;
+        terminal::status(format_args!("created `{}`", path.display()));
+    }
+    // A bare name could be taken for that of a bundled or installed plugin.
+    Ok(shlex::try_quote(&Path::new(".").join(folder.components().as_path()).to_string_lossy())?
+        .into_owned())
 }

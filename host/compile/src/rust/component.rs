@@ -32,7 +32,8 @@ pub(super) fn encode(module: &[u8], role: Role, docs: Option<PackageDocs>) -> Bu
     let encoder = ComponentEncoder::default().module(module);
     let mut component = encoder.and_then(|mut encoder| encoder.encode()).map_err(refuse)?;
     if let Some(PackageDocs(docs)) = docs {
-        let section = CustomSection { name: PackageMetadata::SECTION_NAME.into(), data: docs.into() };
+        let section =
+            CustomSection { name: PackageMetadata::SECTION_NAME.into(), data: docs.into() };
         section.append_to_component(&mut component);
     }
     Ok(component)
@@ -41,7 +42,10 @@ pub(super) fn encode(module: &[u8], role: Role, docs: Option<PackageDocs>) -> Bu
 fn imports_wasi(module: &[u8]) -> Result<bool> {
     for payload in Parser::new(0).parse_all(module) {
         if let Payload::ImportSection(imports) = payload? {
-            return Ok(imports.into_imports().flatten().any(|import| import.module.starts_with("wasi:")));
+            return Ok(imports
+                .into_imports()
+                .flatten()
+                .any(|import| import.module.starts_with("wasi:")));
         }
     }
     Ok(false)

@@ -15,7 +15,9 @@ const OWN_WORLD: &str = "the file must implement the world's `Guest` traits for 
 
 pub(super) fn of(source: &Source<'_>, survey: &Survey) -> Result<Export, Diagnostics> {
     let (export, demand) = match (source.role, source.wit) {
-        (Role::Extractor, _) => ("::trommel_sdk::export_extractor!(extract);".to_owned(), EXTRACTOR),
+        (Role::Extractor, _) => {
+            ("::trommel_sdk::export_extractor!(extract);".to_owned(), EXTRACTOR)
+        }
         (Role::Tool, Some(wit)) => (own_world(wit), OWN_WORLD),
         (Role::Tool, None) if survey.public_functions.is_empty() => {
             return Err(Diagnostic::general("the file has no `pub fn`").help(TOOL).into());

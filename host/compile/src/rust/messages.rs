@@ -61,7 +61,9 @@ impl Unit<'_> {
         let mut errors: Vec<_> = stderr
             .lines()
             .filter_map(|line| serde_json::from_str::<Message>(line).ok())
-            .filter(|message| message.level == "error" && !message.message.starts_with("aborting due"))
+            .filter(|message| {
+                message.level == "error" && !message.message.starts_with("aborting due")
+            })
             .map(|message| self.diagnostic(message))
             .collect();
         errors.dedup();
@@ -80,13 +82,16 @@ impl Unit<'_> {
         if let Some(export) = self.export.as_ref().filter(|_| is_past_text) {
             let label = primary.and_then(|span| span.label.as_ref());
             let label = label.map(|label| format!(": {label}")).unwrap_or_default();
-            return Diagnostic { code, ..Diagnostic::general(message.message + &label) }.help(export.demand);
+            return Diagnostic { code, ..Diagnostic::general(message.message + &label) }
+                .help(export.demand);
         }
         let rendered = message.rendered.trim_end();
-        let rendered = rendered.replace(&format!("--> {bare_name}:"), &format!("--> {}:", self.name));
+        let rendered =
+            rendered.replace(&format!("--> {bare_name}:"), &format!("--> {}:", self.name));
         let diagnostic = Diagnostic { message: message.message, code, position, rendered };
         if self.export.is_some() && diagnostic.rendered.contains("unlinked crate") {
-            return diagnostic.help(&format!("the only crates are `std`, `{}`", CRATES.join("`, `")));
+            return diagnostic
+                .help(&format!("the only crates are `std`, `{}`", CRATES.join("`, `")));
         }
         diagnostic
     }

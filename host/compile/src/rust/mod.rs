@@ -34,6 +34,8 @@ pub(crate) const TEXTS: Texts = Texts {
     tool_guide: include_str!("texts/tool.md"),
     extractor_template: include_str!("texts/extractor.rs"),
     tool_template: include_str!("texts/tool.rs"),
+    extractor_sign: "fn extract(",
+    tool_sign: "pub fn ",
 };
 
 const FIX: &str = "`trommel doctor --fix` gets what is missing";
@@ -67,7 +69,10 @@ impl Rust {
 
     pub(crate) async fn check_program(&self, text: &str, name: &str) -> Result<Diagnostics> {
         match self.admit(text, name).await? {
-            Ok(_) => rustc::program(&self.sdk().await?.toolchain, &Unit { text, name, export: None }).await,
+            Ok(_) => {
+                rustc::program(&self.sdk().await?.toolchain, &Unit { text, name, export: None })
+                    .await
+            }
             Err(errors) => Ok(errors),
         }
     }
@@ -111,9 +116,13 @@ impl Rust {
             Err(error) => return vec![Requirement { name: "rustc", found: Err(error) }],
         };
         let Toolchain { sysroot, version } = &sdk.toolchain;
-        let state = if sdk.is_built() { "built" } else { "not built yet; first use or `--fix` builds it" };
+        let state =
+            if sdk.is_built() { "built" } else { "not built yet; first use or `--fix` builds it" };
         vec![
-            Requirement { name: "rustc", found: Ok(format!("{version} in `{}`", sysroot.display())) },
+            Requirement {
+                name: "rustc",
+                found: Ok(format!("{version} in `{}`", sysroot.display())),
+            },
             Requirement { name: "Rust SDK", found: Ok(state.to_owned()) },
         ]
     }
@@ -132,7 +141,9 @@ impl Rust {
         let cache = self.workshop.cache.clone();
         let locate = move || match Toolchain::find(&cache) {
             Ok(toolchain) => Ok(Sdk::locate(toolchain, &cache)),
-            Err(error) if toolchain::chosen().is_some() => Err(error).hint(toolchain::remedy(&cache)),
+            Err(error) if toolchain::chosen().is_some() => {
+                Err(error).hint(toolchain::remedy(&cache))
+            }
             Err(error) => Err(error).hint(toolchain::remedy(&cache)).hint(FIX),
         };
         self.sdk.get_or_try_init(|| async { spawn_blocking(locate).await? }).await
@@ -143,8 +154,11 @@ impl Rust {
         if !sdk.is_built() {
             let owned = sdk.clone();
             let work = spawn_blocking(move || owned.build());
-            let built = self.workshop.step("building the Rust SDK, which is done once", work).await?;
-            built.hint("this needs a writable `TROMMEL_CACHE`, a C linker and access to crates.io")?;
+            let built =
+                self.workshop.step("building the Rust SDK, which is done once", work).await?;
+            built.hint(
+                "this needs a writable `TROMMEL_CACHE`, a C linker and access to crates.io",
+            )?;
         }
         Ok(sdk)
     }

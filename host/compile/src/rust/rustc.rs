@@ -33,7 +33,12 @@ pub(super) async fn plugin(sdk: &Sdk, unit: &Unit<'_>, goal: Goal) -> Result<Bui
         // `usize` has 32 bits here, and a wrapped sum would be a valid but wrong record.
         .args(["-Coverflow-checks=on"])
         .args([joined("-Ldependency=", &sdk.folder)])
-        .args(CRATES.iter().chain([&BINDGEN]).map(|name| joined(&format!("--extern={name}="), sdk.library(name))))
+        .args(
+            CRATES
+                .iter()
+                .chain([&BINDGEN])
+                .map(|name| joined(&format!("--extern={name}="), sdk.library(name))),
+        )
         .read(&sdk.folder);
     let errors = run(rustc, unit).await?;
     Ok(match goal {
@@ -50,7 +55,12 @@ pub(super) async fn program(toolchain: &Toolchain, unit: &Unit<'_>) -> Result<Di
     run(rustc(toolchain, &scratch, unit, Goal::Check)?.args(["--crate-type=lib"]), unit).await
 }
 
-fn rustc(toolchain: &Toolchain, scratch: &TempDir, unit: &Unit<'_>, goal: Goal) -> Result<Confined> {
+fn rustc(
+    toolchain: &Toolchain,
+    scratch: &TempDir,
+    unit: &Unit<'_>,
+    goal: Goal,
+) -> Result<Confined> {
     let export = unit.export.as_ref().map(|export| format!("\n{}", export.code));
     fs::write(scratch.path().join(INPUT), unit.text.to_owned() + &export.unwrap_or_default())?;
     let emit = match goal {
@@ -74,7 +84,9 @@ async fn run(rustc: Confined, unit: &Unit<'_>) -> Result<Diagnostics> {
         Ending::Killed => "the compiler ran out of memory or stack",
         Ending::Exited(_) => bail!("rustc failed: {}", clip(finished.stderr.trim(), 2000)),
     };
-    Ok(Diagnostic::general(trouble).help("simplify constants, macros and deeply nested code").into())
+    Ok(Diagnostic::general(trouble)
+        .help("simplify constants, macros and deeply nested code")
+        .into())
 }
 
 fn joined(flag: &str, value: impl Into<OsString>) -> OsString {

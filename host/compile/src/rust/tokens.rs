@@ -56,7 +56,9 @@ fn refusal(tokens: &[TokenTree]) -> Option<String> {
         }
         [TokenTree::Punct(sign), TokenTree::Group(attribute), ..] if sign.as_char() == '#' => {
             let first = attribute.stream().into_iter().next();
-            first.is_some_and(|first| is_word(&first, "path")).then(|| format!("`#[path]` {READS_OUTSIDE}"))
+            first
+                .is_some_and(|first| is_word(&first, "path"))
+                .then(|| format!("`#[path]` {READS_OUTSIDE}"))
         }
         [TokenTree::Ident(word), rest @ ..] => refusal_of_word(word, rest),
         _ => None,
@@ -80,10 +82,9 @@ fn refusal_of_word(word: &Ident, rest: &[TokenTree]) -> Option<String> {
 
 /// Whether `tokens` start with the `!` of a macro call, rather than that of `!=`.
 fn is_bang(tokens: &[TokenTree]) -> bool {
-    let is = |index: usize, sign: char| {
-        matches!(tokens.get(index), Some(TokenTree::Punct(punct)) if punct.as_char() == sign)
-    };
-    let is_joint = matches!(tokens, [TokenTree::Punct(punct), ..] if punct.spacing() == Spacing::Joint);
+    let is = |index: usize, sign: char| matches!(tokens.get(index), Some(TokenTree::Punct(punct)) if punct.as_char() == sign);
+    let is_joint =
+        matches!(tokens, [TokenTree::Punct(punct), ..] if punct.spacing() == Spacing::Joint);
     is(0, '!') && !(is_joint && is(1, '='))
 }
 
@@ -96,7 +97,9 @@ fn public_functions(mut tokens: &[TokenTree]) -> Vec<String> {
     let mut docs = String::new();
     loop {
         tokens = match tokens {
-            [TokenTree::Punct(sign), TokenTree::Group(attribute), rest @ ..] if sign.as_char() == '#' => {
+            [TokenTree::Punct(sign), TokenTree::Group(attribute), rest @ ..]
+                if sign.as_char() == '#' =>
+            {
                 if let [doc, _, TokenTree::Literal(text)] = &Vec::from_iter(attribute.stream())[..]
                     && is_word(doc, "doc")
                 {
@@ -104,7 +107,9 @@ fn public_functions(mut tokens: &[TokenTree]) -> Vec<String> {
                 }
                 rest
             }
-            [public, function, name, rest @ ..] if is_word(public, "pub") && is_word(function, "fn") => {
+            [public, function, name, rest @ ..]
+                if is_word(public, "pub") && is_word(function, "fn") =>
+            {
                 functions.push(format!("{}{name}", std::mem::take(&mut docs)));
                 rest
             }

@@ -11,8 +11,15 @@ use anyhow::{Context, Result, bail};
 use super::toolchain::{TARGET, Toolchain};
 
 /// Settings of a surrounding build, or of the user, that would change what comes out.
-const FOREIGN_SETTINGS: [&str; 7] =
-    ["RUSTC", "RUSTFLAGS", "CLIPPY", "CARGO_BUILD_", "CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_TARGET_"];
+const FOREIGN_SETTINGS: [&str; 7] = [
+    "RUSTC",
+    "RUSTFLAGS",
+    "CLIPPY",
+    "CARGO_BUILD_",
+    "CARGO_INCREMENTAL",
+    "CARGO_PROFILE_",
+    "CARGO_TARGET_",
+];
 
 /// A folder in which any number of processes may build any versions of the guest sources.
 ///
@@ -77,7 +84,9 @@ impl Workspace<'_> {
             }
         }
         let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or(self.folder.join("home"));
+        let home = home
+            .or_else(|| Some(env::home_dir()?.join(".cargo")))
+            .unwrap_or(self.folder.join("home"));
         let [features, remap] = self.toolchain.flags();
         let flags = [features, format!("--remap-path-prefix={}=/cargo", home.display()), remap];
         // A toolchain from conda-forge brings its own C linker.

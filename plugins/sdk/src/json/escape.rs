@@ -68,9 +68,7 @@ fn copy_plain(out: &mut Vec<u8>, bytes: &[u8]) -> usize {
 #[cfg(target_feature = "simd128")]
 #[inline]
 fn copy_plain(out: &mut Vec<u8>, bytes: &[u8]) -> usize {
-    use std::arch::wasm32::{
-        u8x16_bitmask, u8x16_eq, u8x16_lt, u8x16_splat, v128_or, v128_store,
-    };
+    use std::arch::wasm32::{u8x16_bitmask, u8x16_eq, u8x16_lt, u8x16_splat, v128_or, v128_store};
 
     use crate::simd::{LANES, load};
 
@@ -80,7 +78,8 @@ fn copy_plain(out: &mut Vec<u8>, bytes: &[u8]) -> usize {
         let chunk = load(&bytes[plain..]);
         // SAFETY: room was reserved for all of `bytes` and one chunk more.
         unsafe { v128_store(out.as_mut_ptr().add(out.len() + plain).cast(), chunk) };
-        let quoting = v128_or(u8x16_eq(chunk, u8x16_splat(b'"')), u8x16_eq(chunk, u8x16_splat(b'\\')));
+        let quoting =
+            v128_or(u8x16_eq(chunk, u8x16_splat(b'"')), u8x16_eq(chunk, u8x16_splat(b'\\')));
         // The zeros that pad the last chunk count as special, which ends the scan there.
         let special = u8x16_bitmask(v128_or(quoting, u8x16_lt(chunk, u8x16_splat(0x20))));
         plain += special.trailing_zeros() as usize;

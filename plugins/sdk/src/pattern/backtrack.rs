@@ -10,12 +10,28 @@ const PATIENCE: usize = 48;
 
 /// What to do when the current path fails.
 enum Retry<'p> {
-    Branch { step: usize, at: usize },
+    Branch {
+        step: usize,
+        at: usize,
+    },
     /// Ends a greedy run before `at`, but not before `floor`.
-    Shorter { run: &'p Run, next: usize, at: usize, floor: usize },
+    Shorter {
+        run: &'p Run,
+        next: usize,
+        at: usize,
+        floor: usize,
+    },
     /// Ends a lazy run after `at`, but not after `ceiling`.
-    Longer { run: &'p Run, next: usize, at: usize, ceiling: usize },
-    Unsave { slot: usize, old: u32 },
+    Longer {
+        run: &'p Run,
+        next: usize,
+        at: usize,
+        ceiling: usize,
+    },
+    Unsave {
+        slot: usize,
+        old: u32,
+    },
 }
 
 struct Search<'a> {
@@ -29,7 +45,8 @@ struct Search<'a> {
 /// Whether `text` holds a match, whose groups are then in `slots`. `None` if it took too long.
 pub(super) fn search(program: &Program, text: &[u8], slots: &mut [u32]) -> Option<bool> {
     let patience = PATIENCE * (text.len() + 8);
-    let mut search = Search { steps: &program.steps, text, slots, retries: SmallVec::new(), effort: 0 };
+    let mut search =
+        Search { steps: &program.steps, text, slots, retries: SmallVec::new(), effort: 0 };
     let mut start = 0;
     loop {
         if !program.anchored {
@@ -111,7 +128,8 @@ impl<'a> Search<'a> {
             match self.retries.pop()? {
                 Retry::Branch { step, at } => return Some((step, at)),
                 Retry::Shorter { run, next, at, floor } => {
-                    let found = self.text[floor..at].iter().rposition(|&byte| run.follow.holds(byte));
+                    let found =
+                        self.text[floor..at].iter().rposition(|&byte| run.follow.holds(byte));
                     self.effort += at - floor - found.unwrap_or(0);
                     if let Some(at) = found.map(|offset| floor + offset) {
                         self.retries.push(Retry::Shorter { run, next, at, floor });

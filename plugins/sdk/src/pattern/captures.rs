@@ -75,7 +75,9 @@ impl Index<&str> for Captures<'_> {
 #[cold]
 #[track_caller]
 fn missing(group: &dyn fmt::Debug, method: &str) -> ! {
-    panic!("group {group:?} is not part of this match; for an optional group use `.{method}({group:?})`")
+    panic!(
+        "group {group:?} is not part of this match; for an optional group use `.{method}({group:?})`"
+    )
 }
 
 impl fmt::Debug for Captures<'_> {

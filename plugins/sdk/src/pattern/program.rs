@@ -23,7 +23,10 @@ pub(super) enum Step {
     Greedy(Run),
     Lazy(Run),
     /// Goes on at `first`, and at `second` if that fails.
-    Fork { first: usize, second: usize },
+    Fork {
+        first: usize,
+        second: usize,
+    },
     Jump(usize),
     Save(usize),
     Start,
@@ -58,7 +61,9 @@ impl Program {
         match hir.kind() {
             HirKind::Empty => {}
             HirKind::Literal(text) => self.steps.extend(text.0.iter().copied().map(Step::Byte)),
-            HirKind::Class(class) => self.steps.push(Step::Take(Run::new(set_of(class), 1, Some(1)))),
+            HirKind::Class(class) => {
+                self.steps.push(Step::Take(Run::new(set_of(class), 1, Some(1))))
+            }
             HirKind::Look(look) => self.steps.push(match look {
                 Look::Start => Step::Start,
                 Look::End => Step::End,
@@ -93,7 +98,10 @@ impl Program {
         Some(())
     }
 
-    fn push_repetition(&mut self, &Repetition { min, max, greedy, ref sub }: &Repetition) -> Option<()> {
+    fn push_repetition(
+        &mut self,
+        &Repetition { min, max, greedy, ref sub }: &Repetition,
+    ) -> Option<()> {
         let single = match sub.kind() {
             HirKind::Class(class) => Some(set_of(class)),
             HirKind::Literal(text) if text.0.len() == 1 => Some(Set::from_iter([text.0[0]])),

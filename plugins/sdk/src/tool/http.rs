@@ -74,13 +74,15 @@ impl Request {
     }
 
     fn follow_redirects(mut self) -> Result<Response> {
-        let mut url = Url::parse(&self.url).with_context(|| format!("`{}` is not a URL", self.url))?;
+        let mut url =
+            Url::parse(&self.url).with_context(|| format!("`{}` is not a URL", self.url))?;
         let deadline = Deadline::after(self.timeout);
         for _ in 0..=MAX_REDIRECTS {
             let response = self
                 .exchange(&url, &deadline)
                 .with_context(|| format!("the request to `{url}` failed"))?;
-            let (301..=303 | 307 | 308, Some(location)) = (response.status, response.header("location"))
+            let (301..=303 | 307 | 308, Some(location)) =
+                (response.status, response.header("location"))
             else {
                 return Ok(response);
             };
@@ -109,7 +111,8 @@ impl Request {
         if response.status() < 300 {
             sent?;
         }
-        let text = |(name, value): (String, Vec<u8>)| (name, String::from_utf8_lossy(&value).into());
+        let text =
+            |(name, value): (String, Vec<u8>)| (name, String::from_utf8_lossy(&value).into());
         Ok(Response {
             url: url.to_string(),
             status: response.status(),
@@ -134,7 +137,9 @@ impl Request {
         request
             .set_scheme(Some(&scheme))
             .and(request.set_authority(Some(&url[Position::BeforeHost..Position::AfterPort])))
-            .and(request.set_path_with_query(Some(&url[Position::BeforePath..Position::AfterQuery])))
+            .and(
+                request.set_path_with_query(Some(&url[Position::BeforePath..Position::AfterQuery])),
+            )
             .ok()
             .context("the URL is invalid")?;
         Ok(request)
@@ -238,7 +243,8 @@ impl Response {
     pub fn text(&self) -> String {
         let content_type = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
         let charset = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-        let encoding = charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+        let encoding =
+            charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
         encoding.unwrap_or(UTF_8).decode(&self.body).0.into_owned()
     }
 

@@ -47,8 +47,10 @@ fn split(mut text: &str) -> Vec<&str> {
     let mut pieces = Vec::new();
     while text.len() > MAX_BYTES {
         let room = &text[..text.floor_char_boundary(MAX_BYTES)];
-        let mut ends = ["\n\n", "\n", " "].into_iter().filter_map(|gap| Some(room.rfind(gap)? + gap.len()));
-        let (piece, rest) = text.split_at(ends.find(|&end| end > MAX_BYTES / 2).unwrap_or(room.len()));
+        let mut ends =
+            ["\n\n", "\n", " "].into_iter().filter_map(|gap| Some(room.rfind(gap)? + gap.len()));
+        let (piece, rest) =
+            text.split_at(ends.find(|&end| end > MAX_BYTES / 2).unwrap_or(room.len()));
         pieces.push(piece);
         text = rest;
     }
