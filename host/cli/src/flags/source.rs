@@ -1,1 +1,105 @@
+//! How sources are fetched and cut into inputs.
 
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use encoding_rs::Encoding;
+use jiff::Timestamp;
+use regex::Regex;
+use trommel_data::{Kind, Options, feed};
+use trommel_net::{HeaderName, HeaderValue};
+
+const HEADING: &str = "Sources";
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub(crate) struct SourceFlags {
+    /// How to cut the sources into inputs [default: inferred from the first]
+    #[arg(long = "as", value_name = "KIND", value_parser = kinds(), help_heading = HEADING)]
+    kind: Option<Kind>,
+    /// Take only the first N inputs of each source
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(help_heading = HEADING)]
+    limit: Option<u64>,
+    /// An input starts at each line that matches, and takes in the lines after it
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
+    starts: Option<regex::bytes::Regex>,
+    /// Of a sitemap, list or folder, read only the URLs or paths that match
+    #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
+    matching: Option<Regex>,
+    /// Follow the link that this selects from page to page, such as `a[rel=next]`
+    #[arg(long, value_name = "CSS", help_heading = HEADING)]
+    next: Option<String>,
+    /// Leave out feed entries and sitemap pages from before a date, or older than an age like `7d`
+    #[arg(long, value_name = "DATE", value_parser = since, help_heading = HEADING)]
+    since: Option<Timestamp>,
+    /// Add to each feed entry the page that it links to, as `page`
+    #[arg(long, help_heading = HEADING)]
+    fetch_links: bool,
+    /// The encoding of sources that are not UTF-8 and do not say so, such as `windows-1252`
+    #[arg(long, value_name = "LABEL", value_parser = encoding, help_heading = HEADING)]
+    encoding: Option<&'static Encoding>,
+    /// Send a header to the sites that you name; may be repeated
+    #[arg(long = "header", value_name = "NAME: VALUE", value_parser = header)]
+    #[arg(help_heading = HEADING)]
+    headers: Vec<(HeaderName, HeaderValue)>,
+    /// The least time between two requests to one site, such as `500ms`
+    #[arg(long, value_name = "TIME", value_parser = delay, help_heading = HEADING)]
+    delay: Option<Duration>,
+    /// Fetch nothing, and read what earlier runs fetched
+    #[arg(long, help_heading = HEADING)]
+    offline: bool,
+}
+
+impl SourceFlags {
+    /// The options of a run that does not resume.
+    pub(crate) fn options(&self) -> Options {
+        let flags = self.clone();
+        Options {
+            kind: flags.kind,
+            limit: flags.limit,
+            starts: flags.starts,
+            matching: flags.matching,
+            next: flags.next,
+            since: flags.since,
+            headers: flags.headers.into_iter().collect(),
+            delay: flags.delay.unwrap_or_default(),
+            offline: flags.offline,
+            fetch_links: flags.fetch_links,
+            encoding: flags.encoding,
+            resume: None,
+        }
+    }
+}
+
+fn kinds() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|name| name.parse::<Kind>())
+}
+
+fn since(text: &str) -> Result<Timestamp> {
+    match humantime::parse_duration(text) {
+        Ok(age) => Ok(Timestamp::now().checked_sub(age)?),
+        Err(_) => feed::parse_date(text)
+            .map_err(|error| anyhow!("{error}; write it as `2025-03-31`, or as an age like `7d`")),
+    }
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .context("expected a label such as `utf-8`, `windows-1252`, `utf-16le` or `shift_jis`")
+}
+
+fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
+    let (name, value) = text.split_once(':').context("expected `NAME: VALUE`")?;
+    let mut value = HeaderValue::from_str(value.trim())?;
+    value.set_sensitive(true);
+    Ok((name.trim().parse()?, value))
+}
+
+/// A bare number is seconds.
+fn delay(text: &str) -> Result<Duration> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::try_from_secs_f64(seconds)?),
+        Err(_) => Ok(humantime::parse_duration(text)?),
+    }
+}

@@ -1,0 +1,176 @@
+//! Lines, entries of several lines, and JSON Lines.
+
+use anyhow::Result;
+use memchr::memchr;
+use regex::bytes::Regex;
+
+use super::{Cutter, Tray, json};
+use crate::source::Kind;
+use crate::source::limits::{MB, ROW_BYTES};
+use crate::source::stream::Flow;
+
+/// What ends the lines of a text that starts with `head`. A lone CR does so only where there is
+/// no LF at all, since progress bars put them inside lines.
+pub(super) fn terminator(head: &[u8], flow: Flow) -> u8 {
+    // The last CR may be half of a CRLF.
+    let settled = head.split_last().map_or(head, |(_, settled)| settled);
+    let is_whole_or_long = matches!(flow, Flow::Ended | Flow::Running);
+    if is_whole_or_long && !head.contains(&b'\n') && settled.contains(&b'\r') { b'\r' } else { b'\n' }
+}
+
+pub(super) struct Lines<'a> {
+    terminator: u8,
+    is_json: bool,
+    starts: Option<&'a Regex>,
+    leftover: Option<Leftover>,
+    entry: Vec<u8>,
+}
+
+/// Why the next bytes may belong to an input that was already put.
+#[derive(Clone, Copy, PartialEq)]
+enum Leftover {
+    /// The line was too long, and is quarantined already.
+    OfLongLine,
+    /// The entry was too long.
+    OfLongEntry,
+    /// An earlier run took a line that had no line break.
+    OfReadLine,
+    /// An earlier run took an entry, to which lines may have been added.
+    OfReadEntry,
+}
+
+/// A line without its line break.
+struct Line<'a> {
+    text: &'a [u8],
+    used: usize,
+    is_ended: bool,
+}
+
+impl<'a> Lines<'a> {
+    /// `last_byte` is the one that an earlier run stopped at.
+    pub(super) fn new(
+        kind: Kind,
+        terminator: u8,
+        starts: Option<&'a Regex>,
+        last_byte: Option<u8>,
+    ) -> Self {
+        let leftover = match last_byte {
+            Some(byte) if byte != terminator => Some(Leftover::OfReadLine),
+            Some(_) if starts.is_some() => Some(Leftover::OfReadEntry),
+            _ => None,
+        };
+        Self { terminator, is_json: kind == Kind::Jsonl, starts, leftover, entry: Vec::new() }
+    }
+
+    fn first_line<'b>(&self, bytes: &'b [u8]) -> Line<'b> {
+        let end = memchr(self.terminator, bytes);
+        let mut text = &bytes[..end.unwrap_or(bytes.len())];
+        // Files that were joined keep their byte order marks, and a truncated log gains NULs.
+        text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        while let [0, rest @ ..] | [rest @ .., b'\r'] = text {
+            text = rest;
+        }
+        Line { text, used: end.map_or(bytes.len(), |end| end + 1), is_ended: end.is_some() }
+    }
+
+    fn cut_line(&mut self, line: &Line, flow: Flow, tray: &mut Tray) -> Option<usize> {
+        // A JSON object says by itself that it is whole.
+        let is_whole = line.is_ended
+            || flow == Flow::Ended
+            || (self.is_json
+                && flow == Flow::Stalled
+                && line.text.ends_with(b"}")
+                && json::flaw(line.text).is_none());
+        if !is_whole {
+            return None;
+        }
+        let leftover = self.leftover.take();
+        if !line.text.trim_ascii_start().is_empty() {
+            let flaw = leftover.map(Leftover::flaw);
+            tray.put(line.text, if self.is_json { flaw.or(json::flaw(line.text)) } else { flaw });
+        }
+        tray.line += u64::from(line.is_ended);
+        Some(line.used)
+    }
+
+    /// Cuts the lines up to the next one that `starts` matches.
+    fn cut_entry(
+        &mut self,
+        starts: &Regex,
+        bytes: &[u8],
+        flow: Flow,
+        tray: &mut Tray,
+    ) -> Option<usize> {
+        self.entry.clear();
+        let (mut used, mut lines, mut filled) = (0, 0, 0);
+        while used <= ROW_BYTES {
+            if used == bytes.len() && matches!(flow, Flow::Stalled | Flow::Ended) {
+                break;
+            }
+            let line = self.first_line(&bytes[used..]);
+            if used > 0 && (line.is_ended || flow != Flow::Running) && starts.is_match(line.text) {
+                break;
+            }
+            if !line.is_ended && flow != Flow::Ended {
+                if bytes.len() > ROW_BYTES && used > 0 {
+                    break;
+                }
+                return None;
+            }
+            self.entry.extend_from_slice(line.text);
+            if !line.text.trim_ascii_start().is_empty() {
+                filled = self.entry.len();
+            }
+            self.entry.push(b'\n');
+            used += line.used;
+            lines += u64::from(line.is_ended);
+        }
+        let is_start = starts.is_match(self.first_line(bytes).text);
+        let leftover = self.leftover.filter(|left| !is_start || *left == Leftover::OfReadLine);
+        self.leftover = (bytes.len() > ROW_BYTES
+            && !starts.is_match(self.first_line(&bytes[used..]).text)
+            && used < bytes.len())
+        .then_some(Leftover::OfLongEntry);
+        tray.put(&self.entry[..filled], leftover.or(self.leftover).map(Leftover::flaw));
+        tray.line += lines;
+        Some(used)
+    }
+}
+
+impl Leftover {
+    fn flaw(self) -> String {
+        match self {
+            Self::OfLongLine | Self::OfLongEntry => format!(
+                "it is part of an entry longer than {} MB, the limit; check `--starts`",
+                ROW_BYTES / MB
+            ),
+            Self::OfReadLine | Self::OfReadEntry => {
+                "it was added to an input that an earlier run had read as complete".into()
+            }
+        }
+    }
+}
+
+impl Cutter for Lines<'_> {
+    #[inline]
+    fn cut(&mut self, bytes: &[u8], flow: Flow, tray: &mut Tray) -> Result<Option<usize>> {
+        let line = self.first_line(bytes);
+        if self.leftover == Some(Leftover::OfLongLine) {
+            self.leftover = self.leftover.filter(|_| !line.is_ended);
+            tray.line += u64::from(line.is_ended);
+            return Ok(Some(line.used));
+        }
+        Ok(match self.starts {
+            Some(starts) if !line.text.trim_ascii_start().is_empty() => {
+                self.cut_entry(starts, bytes, flow, tray)
+            }
+            _ => self.cut_line(&line, flow, tray),
+        })
+    }
+
+    fn cut_overlong(&mut self, bytes: &[u8], tray: &mut Tray) -> Result<usize> {
+        tray.put(bytes, None);
+        self.leftover = Some(Leftover::OfLongLine);
+        Ok(bytes.len())
+    }
+}

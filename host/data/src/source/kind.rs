@@ -1,0 +1,76 @@
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+/// How a source is cut into inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Each entry of an RSS, Atom or JSON feed, as a JSON object.
+    Feed,
+    /// A whole HTML page.
+    Page,
+    /// Each line, or each entry that spans lines.
+    Lines,
+    /// Each row of a table, as a JSON object keyed by the header.
+    Csv,
+    /// Each line of JSON Lines.
+    Jsonl,
+    /// Each element of a JSON array.
+    Json,
+    /// A whole text or XML document.
+    Text,
+}
+
+impl Kind {
+    pub const ALL: [Self; 7] =
+        [Self::Feed, Self::Page, Self::Lines, Self::Csv, Self::Jsonl, Self::Json, Self::Text];
+
+    /// The word that `--as` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Feed => "feed",
+            Self::Page => "page",
+            Self::Lines => "lines",
+            Self::Csv => "csv",
+            Self::Jsonl => "jsonl",
+            Self::Json => "json",
+            Self::Text => "text",
+        }
+    }
+
+    /// Whether a file of this kind is a single input.
+    pub(crate) fn is_whole(self) -> bool {
+        matches!(self, Self::Page | Self::Text)
+    }
+
+    /// What a file of this kind is called in a sentence.
+    pub(crate) fn described(self) -> &'static str {
+        match self {
+            Self::Feed => "a feed",
+            Self::Page => "a page",
+            Self::Lines => "lines of text",
+            Self::Csv => "a table",
+            Self::Jsonl => "JSON Lines",
+            Self::Json => "JSON",
+            Self::Text => "a text document",
+        }
+    }
+}
+
+impl Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let kind = Self::ALL.into_iter().find(|kind| kind.name() == name);
+        kind.with_context(|| format!("`{name}` is not a kind of source"))
+    }
+}

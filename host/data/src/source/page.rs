@@ -1,0 +1,111 @@
+//! What is asked of a page before an extractor sees it.
+
+use anyhow::{Result, anyhow};
+use dom_query::Matcher;
+use memchr::{memchr_iter, memmem};
+use trommel_error::{hinted, usage};
+
+use super::limits::HTML_DEPTH;
+use super::markup::{self, Token, is_among};
+
+/// The most text that a notice such as "Loading…" or "Please enable JavaScript" has.
+const NOTICE_BYTES: usize = 160;
+/// The least that a script with a page's data in it holds.
+const DATA_BYTES: usize = 256;
+
+/// Why no extractor could read `html`.
+pub(crate) fn flaw(html: &str) -> Option<String> {
+    if is_too_deep(html.as_bytes()) {
+        return Some(format!("it nests more than {HTML_DEPTH} elements deep, the limit for HTML"));
+    }
+    is_shell(html.as_bytes()).then(|| {
+        "the page is an empty JavaScript shell, which only a browser fills; \
+         save it from a browser, or read the JSON that it loads"
+            .into()
+    })
+}
+
+/// Counts only elements that stay open until they are closed; `<p>` and `<li>` close each other.
+fn is_too_deep(html: &[u8]) -> bool {
+    const NESTING: &[&str] = &["div", "ul", "ol", "dl", "table", "section", "blockquote", "article"];
+    if memchr_iter(b'<', html).count() <= HTML_DEPTH {
+        return false;
+    }
+    let mut depth = 0_usize;
+    markup::tokens(html).any(|token| {
+        match token {
+            Token::Open { name, .. } if is_among(name, NESTING) => depth += 1,
+            Token::Close { name } if is_among(name, NESTING) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > HTML_DEPTH
+    })
+}
+
+/// Whether the page has scripts to run, but nothing to read in its body or in embedded data.
+fn is_shell(html: &[u8]) -> bool {
+    let mut text = Vec::new();
+    let mut has_script = false;
+    for token in markup::tokens(html) {
+        match token {
+            Token::Text(run) if text.len() + run.trim_ascii().len() > NOTICE_BYTES => return false,
+            Token::Text(run) => text.extend_from_slice(run.trim_ascii()),
+            Token::Open { name, attributes, content } if is_among(name, &["script"]) => {
+                if holds_data(attributes, content) {
+                    return false;
+                }
+                has_script = true;
+            }
+            Token::Open { name, attributes, .. } if is_among(name, &["a", "img"]) => {
+                // A gallery has no text either.
+                text.extend(attributes.iter().take(NOTICE_BYTES / 8).map(|_| b' '));
+            }
+            _ => {}
+        }
+    }
+    let is_bare = text.len() <= NOTICE_BYTES;
+    let text = String::from_utf8_lossy(&text).to_lowercase();
+    let text = text.replace("&nbsp;", "");
+    let text = text.trim();
+    let is_notice = ["loading", "please wait"].iter().any(|start| text.starts_with(start))
+        && text.len() < NOTICE_BYTES / 4
+        || text.contains("javascript") && ["enable", "requir"].iter().any(|word| text.contains(word));
+    has_script && is_bare && (text.is_empty() || is_notice)
+}
+
+fn holds_data(attributes: &[u8], script: &[u8]) -> bool {
+    let is_json = markup::setting(attributes, "type").is_some_and(|ty| ty.ends_with(b"json"));
+    let script = script.trim_ascii();
+    (is_json && script.len() > "{}".len())
+        || (script.len() >= DATA_BYTES && memmem::find_iter(script, b"\":").count() >= 8)
+}
+
+/// Finds a listing's link to its next page.
+pub(crate) struct Pager(Matcher);
+
+/// A link, and the `<base>` of its page.
+pub(crate) struct Link {
+    pub href: String,
+    pub base: Option<String>,
+}
+
+impl Pager {
+    pub(crate) fn new(selector: &str) -> Result<Self> {
+        Matcher::new(selector).map(Self).map_err(|_| {
+            let error = anyhow!("`--next {selector}` is not a valid CSS selector");
+            usage(hinted(error, "it selects the link to the next page, as in `a[rel=next]`"))
+        })
+    }
+
+    /// The first match that is a link or holds one. A last page often keeps a disabled link.
+    pub(crate) fn next(&self, html: &str) -> Option<Link> {
+        let page = dom_query::Document::from(html);
+        let href = page.select_matcher(&self.0).iter().find_map(|found| {
+            let href = found.attr("href").or_else(|| found.select("a[href]").attr("href"))?;
+            let href = href.trim();
+            let leads_on = !href.is_empty() && !href.starts_with('#');
+            (leads_on && !href.starts_with("javascript:")).then(|| href.to_owned())
+        })?;
+        Some(Link { href, base: page.base_uri().map(|base| base.to_string()) })
+    }
+}
