@@ -49,7 +49,8 @@ impl Entries {
             entries.retain(|entry| date(entry).is_none_or(|date| date >= since));
             let undated = entries.iter().filter(|entry| date(entry).is_none()).count();
             if undated > 0 {
-                warnings.push(format!("`--since` keeps {} with no date", counted(undated, "input")));
+                warnings
+                    .push(format!("`--since` keeps {} with no date", counted(undated, "input")));
             }
         }
         for warning in warnings {

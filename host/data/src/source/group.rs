@@ -16,7 +16,10 @@ pub(crate) enum Source {
     List(Place),
     Group(Group),
     /// It fails when its turn comes, so that the others still run.
-    Broken { name: String, error: Error },
+    Broken {
+        name: String,
+        error: Error,
+    },
 }
 
 pub(crate) struct Group {
@@ -139,9 +142,12 @@ pub(crate) fn usual_extension(members: &[Source]) -> String {
 }
 
 fn glob(pattern: &str, access: &Access) -> Result<Group> {
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
     // The names of files outside a grant are as private as their contents.
-    let is_visible = |path: &Path| Path::new(".").join(path).parent().is_some_and(|parent| access.check(parent).is_ok());
+    let is_visible = |path: &Path| {
+        Path::new(".").join(path).parent().is_some_and(|parent| access.check(parent).is_ok())
+    };
     let member = |found: Result<PathBuf, glob::GlobError>| match found {
         Ok(path) if path.is_dir() || !is_visible(&path) => None,
         Ok(path) => Some(Source::Single(Place::file(path))),
@@ -150,7 +156,8 @@ fn glob(pattern: &str, access: &Access) -> Result<Group> {
             error: anyhow!("{}", error.error()),
         }),
     };
-    let found = glob::glob_with(pattern, options).context("it is neither a file nor a valid glob")?;
+    let found =
+        glob::glob_with(pattern, options).context("it is neither a file nor a valid glob")?;
     let members: Vec<_> = found.filter_map(member).collect();
     if members.is_empty() {
         return Err(anyhow!("no file matches it"));

@@ -41,7 +41,8 @@ pub(crate) fn opml(xml: &str) -> Result<Index> {
     each_event(xml, |event| match event {
         Event::Start(tag) => {
             let mut attributes = tag.html_attributes().flatten();
-            let url = attributes.find(|found| found.key.into_inner().eq_ignore_ascii_case("xmlUrl"));
+            let url =
+                attributes.find(|found| found.key.into_inner().eq_ignore_ascii_case("xmlUrl"));
             let link = url.map(|url| Link::to(&decode_html_entities(&url.value)));
             index.links.extend(link.filter(|link| !link.target.is_empty()));
         }

@@ -6,8 +6,14 @@ use memchr::{memchr, memchr_iter, memmem};
 pub(crate) enum Token<'a> {
     Text(&'a [u8]),
     /// `content` is that of an element which holds no markup, such as a script.
-    Open { name: &'a [u8], attributes: &'a [u8], content: &'a [u8] },
-    Close { name: &'a [u8] },
+    Open {
+        name: &'a [u8],
+        attributes: &'a [u8],
+        content: &'a [u8],
+    },
+    Close {
+        name: &'a [u8],
+    },
 }
 
 const OPAQUE: &[&str] = &["script", "style", "title", "noscript", "template", "textarea"];

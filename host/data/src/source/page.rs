@@ -27,7 +27,8 @@ pub(crate) fn flaw(html: &str) -> Option<String> {
 
 /// Counts only elements that stay open until they are closed; `<p>` and `<li>` close each other.
 fn is_too_deep(html: &[u8]) -> bool {
-    const NESTING: &[&str] = &["div", "ul", "ol", "dl", "table", "section", "blockquote", "article"];
+    const NESTING: &[&str] =
+        &["div", "ul", "ol", "dl", "table", "section", "blockquote", "article"];
     if memchr_iter(b'<', html).count() <= HTML_DEPTH {
         return false;
     }
@@ -69,7 +70,8 @@ fn is_shell(html: &[u8]) -> bool {
     let text = text.trim();
     let is_notice = ["loading", "please wait"].iter().any(|start| text.starts_with(start))
         && text.len() < NOTICE_BYTES / 4
-        || text.contains("javascript") && ["enable", "requir"].iter().any(|word| text.contains(word));
+        || text.contains("javascript")
+            && ["enable", "requir"].iter().any(|word| text.contains(word));
     has_script && is_bare && (text.is_empty() || is_notice)
 }
 

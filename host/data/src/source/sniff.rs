@@ -107,7 +107,9 @@ fn json_kind(head: &str, label: Option<Kind>) -> Option<Kind> {
     if fits_a_line && !is_array_of_rows {
         Some(Kind::Jsonl)
     } else {
-        values.all(|value| value.map_or_else(|error| error.is_eof(), |_| true)).then_some(Kind::Json)
+        values
+            .all(|value| value.map_or_else(|error| error.is_eof(), |_| true))
+            .then_some(Kind::Json)
     }
 }
 

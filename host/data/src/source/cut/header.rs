@@ -87,7 +87,8 @@ fn header_index(rows: &[Row]) -> Option<usize> {
 
 /// A distinct name for each column of `header`. A column that has none there gets `None`.
 pub(super) fn names(header: &Row) -> Vec<Option<Vec<u8>>> {
-    let mut taken: HashSet<Vec<u8>> = header.fields().map(|name| name.trim_ascii().into()).collect();
+    let mut taken: HashSet<Vec<u8>> =
+        header.fields().map(|name| name.trim_ascii().into()).collect();
     let mut seen = HashSet::new();
     let distinct = |name: &[u8]| {
         if seen.insert(name.to_vec()) {

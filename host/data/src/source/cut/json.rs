@@ -39,7 +39,8 @@ impl Cutter for Elements {
                 let line = bytes.split(|byte| b"\r\n".contains(byte)).next().unwrap_or(bytes);
                 let found = String::from_utf8_lossy(line);
                 let (line, found) = (tray.line, clip(&found, 30));
-                let error = anyhow!("line {line} has `{found}` where a JSON array or object belongs");
+                let error =
+                    anyhow!("line {line} has `{found}` where a JSON array or object belongs");
                 return Err(hinted(error, "remove it, or pass `--as` if this is not JSON"));
             }
         }

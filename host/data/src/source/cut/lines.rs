@@ -15,7 +15,11 @@ pub(super) fn terminator(head: &[u8], flow: Flow) -> u8 {
     // The last CR may be half of a CRLF.
     let settled = head.split_last().map_or(head, |(_, settled)| settled);
     let is_whole_or_long = matches!(flow, Flow::Ended | Flow::Running);
-    if is_whole_or_long && !head.contains(&b'\n') && settled.contains(&b'\r') { b'\r' } else { b'\n' }
+    if is_whole_or_long && !head.contains(&b'\n') && settled.contains(&b'\r') {
+        b'\r'
+    } else {
+        b'\n'
+    }
 }
 
 pub(super) struct Lines<'a> {

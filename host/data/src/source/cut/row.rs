@@ -113,7 +113,8 @@ fn closing(inside: &[u8], delimiter: u8, is_last: bool) -> Option<Option<Closing
         }
         quote += 2;
     }
-    let field_end = quote + 1 + inside[quote + 1..].iter().take_while(|byte| **byte == b' ').count();
+    let field_end =
+        quote + 1 + inside[quote + 1..].iter().take_while(|byte| **byte == b' ').count();
     match inside.get(field_end) {
         None if !is_last => None,
         Some(byte) if ![delimiter, b'\n', b'\r'].contains(byte) => Some(None),

@@ -18,7 +18,7 @@ use trommel_net::header::{ACCEPT_LANGUAGE, USER_AGENT};
 use trommel_net::{Client, HeaderMap, Response, Retry, Retryable, StatusCode, Url};
 
 pub(crate) use self::ahead::{Ahead, Pending};
-use self::cache::{Cache, Kept, Draft};
+use self::cache::{Cache, Draft, Kept};
 pub(crate) use self::robots::Disallowed;
 use self::robots::Rules;
 use self::site::Site;
@@ -78,7 +78,8 @@ impl Fetcher {
         self.client.check(url)?;
         if self.offline {
             let copy = self.cache.as_ref().and_then(|cache| cache.find(url));
-            let missing = || hinted(anyhow!("it is not in the cache"), "run once without `--offline`");
+            let missing =
+                || hinted(anyhow!("it is not in the cache"), "run once without `--offline`");
             return copy.map(Kept::into_download).ok_or_else(missing);
         }
         if expected != Expected::Data
@@ -139,7 +140,8 @@ impl Fetcher {
             trommel_net::Options { headers, timeout: PATIENCE, retries: 0, ..Default::default() };
         let response = self.client.stream(url, &options).await?;
         if response.status == StatusCode::NOT_MODIFIED {
-            let unasked = trommel_net::Error::Status { status: response.status, retry: Retry::Never };
+            let unasked =
+                trommel_net::Error::Status { status: response.status, retry: Retry::Never };
             return copy.map(Kept::into_download).ok_or(unasked.into());
         }
         let draft = Draft::new(self.cache.as_ref(), &response, variant)?;

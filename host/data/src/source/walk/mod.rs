@@ -111,11 +111,12 @@ impl Walker {
         let first_input = self.outlet.inputs();
         let (mut sources, mut strays, mut any_pooled) = (Ahead::new(sources), Vec::new(), false);
         while !self.outlet.is_closed() {
-            let (allowance, wanted) = match allowance.saturating_sub(self.outlet.inputs() - first_input) {
-                _ if !self.are_pooled(level) => (allowance, u64::MAX),
-                0 => break,
-                left => (left, left),
-            };
+            let (allowance, wanted) =
+                match allowance.saturating_sub(self.outlet.inputs() - first_input) {
+                    _ if !self.are_pooled(level) => (allowance, u64::MAX),
+                    0 => break,
+                    left => (left, left),
+                };
             let Some((source, pending)) = sources.next(wanted, |source| self.start(source)) else {
                 break;
             };
@@ -171,7 +172,8 @@ impl Walker {
                 self.read_index(document, None, level, allowance)
             }
             Source::Single(place) => {
-                let may_stray = level.usual_extension.is_some_and(|usual| usual != place.extension());
+                let may_stray =
+                    level.usual_extension.is_some_and(|usual| usual != place.extension());
                 let document = self.open_source(place, pending)?;
                 match document.shape(&self.options) {
                     Ok(Some(shape)) if !may_stray || self.belongs(shape) => {
@@ -210,14 +212,15 @@ impl Walker {
         }
         let found = shape.kind();
         // The feed reader has better words for what is not a feed, and JSON may be laid out either way.
-        let is_alike = matches!(
-            (kind, found),
-            (Kind::Feed, _) | (Kind::Lines | Kind::Json, Kind::Jsonl)
-        );
+        let is_alike =
+            matches!((kind, found), (Kind::Feed, _) | (Kind::Lines | Kind::Json, Kind::Jsonl));
         if self.options.stated_kind().is_none() && found != kind && !is_alike {
             let (found, run) = (found.described(), kind.described());
             let error = anyhow!("it is {found}, while the first source is {run}");
-            return Err(hinted(error, format!("read it in a run of its own, or pass `--as {kind}`")));
+            return Err(hinted(
+                error,
+                format!("read it in a run of its own, or pass `--as {kind}`"),
+            ));
         }
         match kind {
             Kind::Feed => self.read_feed(document, allowance),
@@ -230,7 +233,8 @@ impl Walker {
             }
             Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json => {
                 let before = self.outlet.inputs();
-                let resumed = cut::read(document, kind, &self.options, allowance, &mut self.outlet)?;
+                let resumed =
+                    cut::read(document, kind, &self.options, allowance, &mut self.outlet)?;
                 let has_any = resumed || self.outlet.inputs() > before;
                 Ok(if has_any { Outcome::Read } else { Outcome::Empty("has no rows") })
             }

@@ -31,7 +31,8 @@ impl Walker {
             }
             let context = format!("cannot read its next page, `{}`", place.name);
             let pending = self.start_as(&place, Expected::Page);
-            next = self.open(place, pending).and_then(|page| self.read_page(page)).context(context)?;
+            next =
+                self.open(place, pending).and_then(|page| self.read_page(page)).context(context)?;
         }
         Ok(Outcome::Read)
     }
@@ -60,7 +61,8 @@ impl Walker {
             && let Some(delay) = self.runtime.block_on(self.fetcher.permit(url))?
         {
             let site = url.origin().ascii_serialization();
-            self.outlet.warn(format!("the robots.txt of `{site}` asks for {delay:?} between pages"));
+            self.outlet
+                .warn(format!("the robots.txt of `{site}` asks for {delay:?} between pages"));
         }
         document.into_text(Kind::Page, &self.options)
     }
@@ -83,7 +85,8 @@ impl Walker {
                 self.start_as(place.as_ref().ok()?.as_ref()?, Expected::Page)
             })
         {
-            let page = place.and_then(|place| place.map(|at| self.linked_page(at, pending)).transpose());
+            let page =
+                place.and_then(|place| place.map(|at| self.linked_page(at, pending)).transpose());
             feed.push_with_page(entry, page, &mut self.outlet)?;
         }
         Ok(Outcome::Read)
