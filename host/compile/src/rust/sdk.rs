@@ -40,6 +40,7 @@ pub(super) struct Sdk {
 #[derive(Deserialize)]
 struct Artifact {
     filenames: Vec<PathBuf>,
+    features: Vec<String>,
     target: ArtifactTarget,
 }
 
@@ -88,7 +89,9 @@ fn keep(artifact: &Artifact, guest_output: &Path, into: &Path) -> Result<()> {
         let extension = file.extension().unwrap_or_default();
         if extension == DLL_EXTENSION || (extension == "rlib" && file.starts_with(guest_output)) {
             let name = &artifact.target.name;
-            let kept = if name == BINDGEN || CRATES.contains(&name.as_str()) {
+            // wasip2 brings a second wit-bindgen, without the macros.
+            let has_macros = artifact.features.iter().any(|feature| feature == "macros");
+            let kept = if (name == BINDGEN && has_macros) || CRATES.contains(&name.as_str()) {
                 library(into, name)
             } else {
                 into.join(file.file_name().context("cargo names a file")?)
