@@ -17,6 +17,8 @@ use trommel_vet::{
 const SAMPLES_BUDGET: usize = 24_000;
 const CONTENT_BUDGET: usize = 16_000;
 const TRIED: usize = 300;
+/// About this many windows of each size are held against each profile.
+const WINDOWS: usize = 50;
 
 struct Task {
     name: String,
@@ -151,9 +153,10 @@ impl Task {
                 let tried = choose(&inputs[start..start + stretch], TRIED);
                 let profile = Profile::of(tried.iter().map(|at| &self.outcomes[start + at]));
                 let sides = [&self.outcomes[..start], &self.outcomes[start + stretch..]];
-                let windows = sizes
-                    .iter()
-                    .flat_map(|&size| sides.iter().flat_map(move |s| s.chunks_exact(size)));
+                let windows = sizes.iter().flat_map(|&size| {
+                    let all = sides.iter().flat_map(move |side| side.chunks_exact(size));
+                    all.step_by((total / size / WINDOWS).max(1))
+                });
                 for (index, window) in windows.enumerate() {
                     let step = window.len().div_ceil(200);
                     let sample: Vec<Outcome> = window.iter().step_by(step).cloned().collect();

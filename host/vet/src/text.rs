@@ -28,7 +28,11 @@ pub(crate) static TAG: LazyLock<&Regex> = LazyLock::new(|| {
 
 /// `text` trimmed, with each run of whitespace as one space.
 pub(crate) fn collapse(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut collapsed = String::new();
+    for word in text.split_whitespace() {
+        collapsed.extend([if collapsed.is_empty() { "" } else { " " }, word]);
+    }
+    collapsed
 }
 
 pub(crate) fn has_letter(text: &str) -> bool {
@@ -42,22 +46,27 @@ pub(crate) fn has_digit(text: &str) -> bool {
 /// `text` with each run of digits as `9`, of letters as `a`, of both as `x`, and each run of
 /// plain words as one: `27 City / 36 Hwy` is `9 a / 9 a`.
 pub(crate) fn shape(text: &str) -> String {
-    let mut shape = String::new();
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let end = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len());
-        let (run, after) = rest.split_at(end.max(first.len_utf8()));
-        match (has_letter(run), has_digit(run)) {
-            (true, true) => shape.push('x'),
-            (true, false) if shape.ends_with("a ") => shape.truncate(shape.len() - 1),
-            (true, false) => shape.push('a'),
-            (false, true) => shape.push('9'),
-            _ if first.is_whitespace() && shape.ends_with(' ') => {}
-            _ if first.is_whitespace() => shape.push(' '),
-            _ => shape.push(first),
+    let mut shape = String::with_capacity(text.len().min(64));
+    let mut run = None;
+    let end_run = |run: Option<char>, shape: &mut String| match run {
+        Some('a') if shape.ends_with("a ") => shape.truncate(shape.len() - 1),
+        Some(class) => shape.push(class),
+        None => {}
+    };
+    for c in text.chars() {
+        if c.is_alphanumeric() {
+            let class = if c.is_numeric() { '9' } else { 'a' };
+            run = Some(if run.is_none_or(|run| run == class) { class } else { 'x' });
+            continue;
         }
-        rest = after;
+        end_run(run.take(), &mut shape);
+        if !c.is_whitespace() {
+            shape.push(c);
+        } else if !shape.ends_with(' ') {
+            shape.push(' ');
+        }
     }
+    end_run(run, &mut shape);
     shape
 }
 
@@ -112,23 +121,24 @@ pub(crate) fn hash(seed: u64, text: &str) -> u64 {
 /// `text` as lower-case words and numbers, each between spaces, so that one such string contains
 /// another only on whole words. Scripts written without spaces get a word for each character.
 pub(crate) fn normal(text: &str) -> String {
-    let mut normal = String::from(" ");
-    let mut in_number = false;
+    let mut normal = String::with_capacity(text.len() + 2);
+    // Whether the word being written is a number; none between words.
+    let mut in_number = None;
     for c in text.chars() {
-        let unspaced = matches!(c, '\u{e00}'..='\u{eff}' | '\u{2e80}'..);
-        let continues = c.is_alphanumeric() && c.is_numeric() == in_number && !unspaced;
-        if !continues && !normal.ends_with(' ') {
+        let is_number = c.is_alphanumeric().then(|| c.is_numeric());
+        if is_number.is_some() && is_number != in_number {
             normal.push(' ');
         }
-        if c.is_alphanumeric() {
-            normal.extend(c.to_lowercase().chain(unspaced.then_some(' ')));
-            in_number = c.is_numeric();
+        in_number = is_number;
+        if c.is_ascii_alphanumeric() {
+            normal.push(c.to_ascii_lowercase());
+        } else if matches!(c, '\u{e00}'..='\u{eff}' | '\u{2e80}'..) && in_number.take().is_some() {
+            normal.extend((!normal.ends_with(' ')).then_some(' ').into_iter().chain([c]));
+        } else if is_number.is_some() {
+            normal.extend(c.to_lowercase());
         }
     }
-    if !normal.ends_with(' ') {
-        normal.push(' ');
-    }
-    normal
+    normal + " "
 }
 
 /// [`shape`], with a number as one `9` however it is grouped: `$9,970.50` is `$9`.

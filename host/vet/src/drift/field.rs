@@ -1,14 +1,14 @@
 //! The ways in which one field can leave its profile.
 
-use std::collections::BTreeMap;
-
 use super::chance::Rate;
 use super::profile::{FieldProfile, Kind, Observation, length_class};
 use super::{BURST, Drift, RECORDS_PER_INPUT, UNLIKELY, UNPRECEDENTED, Window};
-use crate::text::quote;
+use crate::text::{quote, tally};
 
-/// A profile of this many records that never saw a thing has seen enough bursts without it.
-const SEASONED: u64 = 500;
+/// [`BURST`], for a change that the profile never saw and the whole window shows.
+const SHORT_BURST: u64 = 15;
+/// Fewer inputs than this can be alike in length or value by chance.
+const SEVERAL: u64 = 8;
 /// How much likelier, as a natural logarithm, values must be as another field's to be called so.
 const SWAP_EACH: f64 = 1.0;
 const SWAP_IN_ALL: f64 = 12.0;
@@ -65,18 +65,22 @@ impl Field<'_> {
 
     /// Its values are like another field's, and that one's are like its own.
     fn swapped(&self) -> Report {
-        let gain = |name: &str, own: &FieldProfile, other: &FieldProfile| {
-            let gains: Vec<f64> = self
-                .window
-                .values(name)
-                .map(|(_, value)| likelihood(other, value) - likelihood(own, value))
-                .collect();
-            gains.iter().sum::<f64>() / gains.len().max(1) as f64
+        let looks = |name| {
+            let values = self.window.values(name).map(|(_, value)| value);
+            tally(values.map(|value| (value.shape.as_str(), length_class(value.length()))))
         };
+        let gain = |looks: &[(_, usize)], own: &FieldProfile, other: &FieldProfile| {
+            let gain = |(look, count): &(_, usize)| {
+                (likelihood(other, look) - likelihood(own, look)) * *count as f64
+            };
+            let values: usize = looks.iter().map(|(_, count)| count).sum();
+            looks.iter().map(gain).sum::<f64>() / values.max(1) as f64
+        };
+        let our_looks = looks(self.name);
         let (other, _) = self.window.profile.fields.iter().find(|(other, theirs)| {
-            let ours = gain(self.name, self.known, theirs);
+            let ours = gain(&our_looks, self.known, theirs);
             ours > SWAP_EACH && {
-                let back = gain(other, theirs, self.known);
+                let back = gain(&looks(other), theirs, self.known);
                 back > SWAP_EACH
                     && (ours + back) * self.window.extracted().min(10) as f64 > SWAP_IN_ALL
             }
@@ -117,25 +121,29 @@ impl Field<'_> {
 
     /// Its values are several times as long or as short as any before.
     fn resized(&self) -> Report {
+        let classes =
+            self.known.lengths.keys().filter_map(|class| class.trim_end_matches('+').parse().ok());
+        let (shortest, longest): (usize, usize) = (classes.clone().min()?, classes.max()?);
         let is_far = |value: &Observation| {
-            let length = value.length();
-            let near = [length / 4, length / 2, length, length * 2, length * 4].map(length_class);
-            !near.iter().any(|class| self.known.lengths.contains_key(class))
+            !(shortest / 4..longest.saturating_mul(8)).contains(&value.length())
         };
         self.mostly("has values of a very different length", 0, UNLIKELY, is_far)
+            .filter(|_| self.window.extracted() >= SEVERAL)
     }
 
     /// It differed between records, and now is the same in all while other fields still differ.
     fn stuck(&self) -> Report {
         let (_, first) = self.window.values(self.name).next()?;
         let repeats = self.known.filled.saturating_sub(self.known.distinct);
-        let is_stuck = repeats * 5 <= self.known.filled
-            && self.window.extracted() >= 3
+        // A few products can be of one brand, and many events of one moment.
+        let (needed, limit) = match Kind::of(&first.shape) {
+            Kind::Words if repeats == 0 && first.text.contains(' ') => (3, UNPRECEDENTED),
+            _ => (SEVERAL, UNLIKELY),
+        };
+        let is_stuck = repeats * 10 <= self.known.filled
+            && self.window.extracted() >= needed
             && self.window.values(self.name).all(|(_, value)| value.text == first.text)
             && !self.window.is_burst(self.name);
-        // Events of one moment have the same time.
-        let is_time = matches!(Kind::of(&first.shape), Kind::Digits | Kind::Mixed | Kind::Typed);
-        let limit = if is_time { UNLIKELY * UNLIKELY } else { UNPRECEDENTED };
         self.mostly("is the same in every record", repeats, limit, |_| is_stuck)
     }
 
@@ -144,7 +152,7 @@ impl Field<'_> {
         let singles = self.known.filled.saturating_sub(self.known.several);
         let is_shortened = singles * 2 < self.known.filled
             && self.window.values(self.name).all(|(_, value)| value.items == 1);
-        let limit = if singles == 0 { UNPRECEDENTED } else { UNLIKELY };
+        let limit = if singles == 0 && self.known.filled >= 3 { UNPRECEDENTED } else { UNLIKELY };
         self.mostly("has only one item", singles, limit, |_| is_shortened)
     }
 
@@ -180,24 +188,22 @@ impl Field<'_> {
 
     /// `now`, worth less if the window is a burst that the profile may just have missed.
     fn discounted(&self, before: Rate, now: Rate) -> Rate {
-        let is_unheard_of = before.hits == 0 && before.of >= SEASONED && now.is_all();
-        if is_unheard_of || !self.window.is_burst(self.name) {
+        if !self.window.is_burst(self.name) {
             return now;
         }
-        Rate { weight: now.weight.min(self.window.counts.inputs / BURST), ..now }
+        let burst = if before.hits == 0 && now.is_all() { SHORT_BURST } else { BURST };
+        Rate { weight: now.weight.min(self.window.counts.inputs / burst), ..now }
     }
 }
 
-/// The logarithm of how likely a field with this profile is to have such a value.
-fn likelihood(field: &FieldProfile, value: &Observation) -> f64 {
-    let share = |counts: &BTreeMap<String, u64>, is_like: &dyn Fn(&str) -> bool| {
-        let like: u64 = counts.iter().filter(|(key, _)| is_like(key)).map(|(_, count)| count).sum();
-        // What was never seen is the less surprising, the less has been seen.
-        (like as f64 / field.filled.max(1) as f64 + (0.5 / field.filled.max(1) as f64).max(0.02))
-            .ln()
-    };
-    let length = length_class(value.length());
-    share(&field.shapes, &|shape| shape == value.shape)
-        + share(&field.shapes, &|shape| Kind::of(shape) == Kind::of(&value.shape))
-        + share(&field.lengths, &|class| class == length)
+/// The logarithm of how likely a field with this profile is to have a value of such a look.
+fn likelihood(field: &FieldProfile, (shape, length): &(&str, String)) -> f64 {
+    let filled = field.filled.max(1) as f64;
+    // What was never seen is the less surprising, the less has been seen.
+    let share = |count: u64| (count as f64 / filled + (0.5 / filled).max(0.02)).ln();
+    let kind = Kind::of(shape);
+    let of_kind = field.shapes.iter().filter(|(known, _)| Kind::of(known) == kind);
+    share(field.shapes.get(*shape).copied().unwrap_or_default())
+        + share(of_kind.map(|(_, count)| count).sum())
+        + share(field.lengths.get(length).copied().unwrap_or_default())
 }

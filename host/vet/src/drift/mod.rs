@@ -154,11 +154,10 @@ impl Window<'_> {
             let texts: Vec<_> = self.values(other).map(|(_, observed)| &observed.text).collect();
             texts.windows(2).filter(|pair| pair[0] != pair[1]).count()
         };
-        let mut changes: Vec<usize> = varying.map(|(other, _)| changes(other)).collect();
-        changes.sort_unstable();
-        let median = changes.get(changes.len().saturating_sub(1) / 2);
+        let repeats = |(other, _): &(&String, _)| changes(other) * 2 < self.records.len();
+        let repeating = varying.clone().filter(repeats).count();
         self.records.len() as u64 == self.extracted()
-            && changes.len() >= 2
-            && median.is_some_and(|changes| changes * 2 < self.records.len())
+            && repeating >= 2
+            && repeating * 2 >= varying.count()
     }
 }

@@ -126,7 +126,7 @@ impl Sketch {
 }
 
 fn weighted(feature: u64, weight: u64) -> impl Iterator<Item = u64> {
-    (0..weight).map(move |copy| hash(feature.wrapping_add(copy), "+"))
+    (0..weight).map(move |copy| hash(feature.wrapping_add(copy), ""))
 }
 
 /// Each token's feature covers all before it, so the earlier two lines part, the farther they are.

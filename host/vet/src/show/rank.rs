@@ -58,6 +58,7 @@ pub(super) fn ranked(
         let novelty = match (differs[place], nearby.contains(&true)) {
             (true, _) => 1.0,
             _ if which > 0 && !(is_labelled && nearby.contains(&true)) => continue,
+            _ if page.nodes[at].region != Region::Content => continue,
             // A value can be the same on the few pages at hand by chance.
             (false, true) => 0.3,
             (false, false) => 0.04,

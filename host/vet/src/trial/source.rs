@@ -243,6 +243,7 @@ pub(super) fn keys(text: &str) -> Vec<u64> {
     let first_number =
         pattern!(r"(^[-−]\p{Sc}?|^\p{Sc}-)?(\d{1,3}(?: \d{3})+(?:[.,]\d+)?|\d(?:[\d.,]*\d)?)");
     if text.len() <= NUMBER_TEXT
+        && text.bytes().any(|byte| byte.is_ascii_digit())
         && let Some(found) = first_number.captures(text)
     {
         let sign = if found.get(1).is_some() { -1.0 } else { 1.0 };

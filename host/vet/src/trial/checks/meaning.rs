@@ -22,7 +22,7 @@ pub(super) fn misplaced(trial: &Trial, column: &Column) -> Option<Finding> {
         let own = home.name().map(name_words);
         own.is_some_and(|own| column.field.mentions(&[&own]))
     };
-    if column.homes.iter().any(is_described) {
+    if column.homes.iter().any(is_described) || column.field.mentions(&["heading", "headline"]) {
         return None;
     }
     let (mut agreeing, mut evidence) = (0, Vec::new());

@@ -62,18 +62,20 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
         .by_case()
         .filter(|cells| cells.iter().all(|cell| !cell.is_empty()))
         .filter_map(|cells| Some((cells, overlooked(trial, &homes, cells)?)))
+        // In nested lists, the outer item is the inner ones again.
+        .filter(|(cells, (_, text))| !cells.iter().any(|cell| text.contains(&cell.text)))
         .collect();
     // An element that holds other things too has more texts in every input; so does a list that
     // is cut short, but then no list is longer than the cut.
     let longest = column.by_case().map(<[Cell]>::len).max()?;
     let is_capped = short.iter().all(|(cells, _)| cells.len() == longest);
     let is_exact_elsewhere = !at_least(short.len(), 70, column.by_case().count());
-    let is_bare_list = homes.iter().all(|home| home.is_specific());
+    let holds_only_items = homes.iter().all(|home| home.is_specific());
     let evidence = short.iter().map(|(cells, (home, text))| {
         (cells[0].case, format!("has {} of them, but not {} {home}", cells.len(), quote(text)))
     });
     ask("short", column, "leaves out items that stand beside those it has.", evidence)
-        .filter(|_| is_capped || is_exact_elsewhere || is_bare_list)
+        .filter(|_| is_capped || is_exact_elsewhere || holds_only_items)
 }
 
 /// The homes that hold little but the field's values; labels and keys, if there are any.

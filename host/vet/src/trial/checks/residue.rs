@@ -40,7 +40,7 @@ pub(super) fn label(trial: &Trial, column: &Column) -> Option<Finding> {
 }
 
 pub(super) fn separator(trial: &Trial, column: &Column) -> Option<Finding> {
-    let stray = pattern!(r"^[:;,|•·»›]|^[-–/] |[:;,|•·»›]$| [-–/(]$");
+    let stray = pattern!(r"^[:;,|•·»›]|^[-–/] |[:;,|•·»›]$|\w [-–/(]$");
     let wrapped = pattern!(r#"^\[[^\]]*\]$|^\([^)]*\)$|^"[^"]*"$|^<[^>]*>$|^\[[^\]]*$|^[^\[]*\]$"#);
     let count =
         |pattern: &regex::Regex| column.strings().filter(|c| pattern.is_match(&c.text)).count();
