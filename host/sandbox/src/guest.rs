@@ -1,25 +1,19 @@
 //! The one way to call a guest: link it, start an instance, and call that under its limits.
 
 use anyhow::{Context, Result};
+use wasmtime::Store;
 use wasmtime::component::{
-    Component, ComponentExportIndex, Instance, InstancePre, Linker, ResourceTable, WasmStr,
+    Component, ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, Val,
 };
-use wasmtime::{Store, StoreContextMut};
-use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
+use crate::access::Access;
+use crate::host::{self, State};
 use crate::limits::Ration;
-use crate::log::Log;
-use crate::memory::MemoryBudget;
-use crate::meter::{Meter, within};
-use crate::{Failure, Limits};
-
-const DIAGNOSTICS: &str = "trommel:plugin/diagnostics@1.0.0";
-const METER: &str = "trommel:plugin/meter@1.0.0";
+use crate::meter::within;
+use crate::{Failure, FeedReader, Limits};
 
 /// Fuel between two looks at the clock: well under a millisecond of work.
 const YIELD_INTERVAL: u64 = 1_000_000;
-/// Open files, streams, requests and the like.
-const MAX_HANDLES: usize = 4096;
 
 /// A component whose imports are resolved.
 #[derive(Clone)]
@@ -28,25 +22,18 @@ pub(crate) struct Guest {
     /// Whether it says which input it is working on.
     pub(crate) metered: bool,
     /// Whether it imports WASI, as interpreters do and extractors in Rust do not.
-    interpreted: bool,
+    uses_wasi: bool,
 }
 
 impl Guest {
-    pub(crate) fn link(component: &Component) -> Result<Self> {
+    pub(crate) fn link(component: &Component, feeds: Option<FeedReader>) -> Result<Self> {
         let (engine, shape) = (component.engine(), component.component_type());
         let imports = |prefix| shape.imports(engine).any(|(name, _)| name.starts_with(prefix));
-        let (metered, interpreted) = (imports("trommel:plugin/meter@"), imports("wasi:"));
-
-        let mut linker = Linker::new(engine);
-        linker.instance(DIAGNOSTICS)?.func_wrap("log", log)?;
-        linker.instance(METER)?.func_wrap("begin", begin)?;
-        // Defining WASI takes longer than loading a small extractor.
-        if interpreted {
-            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        }
+        let (metered, uses_wasi) = (imports("trommel:plugin/meter@"), imports("wasi:"));
+        let linker = host::linker(engine, uses_wasi, feeds)?;
         let pre = linker.instantiate_pre(component).map_err(anyhow::Error::from);
         let pre = pre.context("the component imports something that trommel does not provide")?;
-        Ok(Self { pre, metered, interpreted })
+        Ok(Self { pre, metered, uses_wasi })
     }
 
     /// The function `name`, in `interface` or at the top level.
@@ -64,28 +51,13 @@ impl Guest {
     }
 
     /// A fresh instance. Starting one runs guest code, so it can fail like a call.
-    pub(crate) async fn start(
-        &self,
-        limits: &Limits,
-        mut wasi: WasiCtxBuilder,
-    ) -> Result<Running, Failure> {
-        let meter = Meter::default();
-        let log = Log::new(meter.progress.clone());
-        let wasi = wasi.stdout(log.clone()).stderr(log.clone()).build();
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(MAX_HANDLES);
-        let state = State { meter, log, memory: MemoryBudget::new(limits.memory), wasi, table };
-
-        let mut store = Store::new(self.pre.engine(), state);
-        store.limiter(|state| &mut state.memory);
-        store.set_max_component_handles(MAX_HANDLES);
-        store.set_hostcall_fuel(limits.output());
-
+    pub(crate) async fn start(&self, limits: &Limits, access: Access) -> Result<Running, Failure> {
+        let mut store = State::store(self.pre.engine(), limits, access);
         // Starting is no input's work, so a low `--fuel` does not apply to it.
-        let fuel = Ration::default_for(self.interpreted).fuel(0).max(limits.fuel.unwrap_or(0));
+        let fuel = Ration::default_for(self.uses_wasi).fuel(0).max(limits.fuel.unwrap_or(0));
         let instantiate = async |store: &mut Store<State>| self.pre.instantiate_async(store).await;
-        let instance = metered(&mut store, limits, [fuel], instantiate).await?;
-        Ok(Running { store, instance, limits: *limits, ration: limits.ration(self.interpreted) })
+        let instance = metered(&mut store, limits, vec![fuel], instantiate).await?;
+        Ok(Running { store, instance, limits: *limits, ration: limits.ration(self.uses_wasi) })
     }
 }
 
@@ -98,16 +70,38 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    /// Runs `call`, which works through inputs of the given sizes.
-    pub(crate) async fn call<T>(
+    /// Calls a function of known type, which works through inputs of the given `sizes`.
+    pub(crate) async fn call_typed<P: ComponentNamedList + Lower, R: Lift + 'static>(
         &mut self,
+        export: ComponentExportIndex,
+        parameters: P,
         sizes: impl IntoIterator<Item = usize>,
-        call: impl AsyncFnOnce(&mut Store<State>, Instance) -> wasmtime::Result<T>,
-    ) -> Result<T, Failure> {
-        let (instance, ration) = (self.instance, self.ration);
-        let fuel: Vec<u64> = sizes.into_iter().map(|size| ration.fuel(size)).collect();
-        metered(&mut self.store, &self.limits, fuel, async |store| call(store, instance).await)
-            .await
+    ) -> Result<R, Failure> {
+        let fuel = sizes.into_iter().map(|size| self.ration.fuel(size)).collect();
+        let instance = self.instance;
+        let call = async |store: &mut Store<State>| {
+            let function = instance.get_typed_func::<P, (R,)>(&mut *store, export)?;
+            Ok(function.call_async(store, parameters).await?.0)
+        };
+        metered(&mut self.store, &self.limits, fuel, call).await
+    }
+
+    /// Calls a function of any type, with `parameters` that come to `size` bytes.
+    pub(crate) async fn call_dynamic(
+        &mut self,
+        export: ComponentExportIndex,
+        parameters: &[Val],
+        size: usize,
+    ) -> Result<Option<Val>, Failure> {
+        let instance = self.instance;
+        let call = async |store: &mut Store<State>| {
+            let function = instance.get_func(&mut *store, export);
+            let function = function.ok_or_else(|| wasmtime::format_err!("it is not a function"))?;
+            let mut results = vec![Val::Bool(false); function.ty(&*store).results().len()];
+            function.call_async(store, parameters, &mut results).await?;
+            Ok(results.pop())
+        };
+        metered(&mut self.store, &self.limits, vec![self.ration.fuel(size)], call).await
     }
 
     /// Caps the bytes that later calls may return.
@@ -126,15 +120,16 @@ impl Running {
     }
 }
 
+/// Runs guest code with so much `fuel` for each of its inputs.
 async fn metered<T>(
     store: &mut Store<State>,
     limits: &Limits,
-    fuel: impl Into<Vec<u64>>,
+    fuel: Vec<u64>,
     call: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>,
 ) -> Result<T, Failure> {
     let state = store.data_mut();
     state.log.clear();
-    state.meter.reset(fuel.into());
+    state.meter.reset(fuel);
     let progress = state.meter.progress.clone();
     let call = async {
         store.set_fuel(store.data().meter.fuel())?;
@@ -144,29 +139,4 @@ async fn metered<T>(
     let result = within(limits.timeout, &progress, call).await;
     let State { meter, log, .. } = store.data();
     result.map_err(|error| Failure::of(&error, limits, meter.fuel(), log.take(progress.current())))
-}
-
-/// The host's side of an instance.
-pub(crate) struct State {
-    meter: Meter,
-    log: Log,
-    memory: MemoryBudget,
-    wasi: WasiCtx,
-    table: ResourceTable,
-}
-
-impl WasiView for State {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
-    }
-}
-
-fn log(store: StoreContextMut<State>, (message,): (WasmStr,)) -> wasmtime::Result<()> {
-    store.data().log.line(&message.to_str(&store)?);
-    Ok(())
-}
-
-fn begin(mut store: StoreContextMut<State>, (index,): (u32,)) -> wasmtime::Result<()> {
-    let fuel = store.data_mut().meter.begin(index)?;
-    store.set_fuel(fuel)
 }

@@ -6,23 +6,30 @@
 //! An [`Extractor`] is a guest that is granted nothing. It takes a batch of inputs and gives an
 //! [`Extraction`] with exactly one [`Outcome`] for each, whatever the guest does: a [`Failure`] is
 //! charged to the input that caused it, and the rest of the batch still comes out.
+//!
+//! A [`Plugin`] offers tools. It reaches outside through WASI, as far as its [`Grants`] go; what it
+//! is refused comes back as a [`Denial`], which knows the grant that would have allowed it.
 
+mod access;
 mod cache;
 mod engine;
 mod extractor;
 mod failure;
 mod guest;
+mod host;
 mod limits;
 mod log;
 mod memory;
 mod meter;
+mod plugin;
 mod precompile;
 mod sandbox;
-mod wasi;
 
+pub use access::{Denial, Grants, SecretGrant, is_variable, resolve};
 pub use extractor::{Extraction, Extractor, Outcome};
 pub use failure::{Failure, FailureKind};
 pub use limits::Limits;
+pub use plugin::{Called, Description, FeedReader, Plugin, Reply, ToolSpec};
 pub use precompile::{Precompiler, precompile};
 pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox};
 

@@ -11,7 +11,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::guest::Guest;
-use crate::{Extractor, Precompiler, cache, engine};
+use crate::{Extractor, FeedReader, Plugin, Precompiler, cache, engine};
 
 /// The largest component that is loaded. One that holds CPython is about 20 MB.
 pub const MAX_COMPONENT_BYTES: u64 = 256 << 20;
@@ -38,7 +38,18 @@ impl Sandbox {
 
     /// Fails if `wasm` is not a component, or is not an extractor.
     pub async fn load_extractor(&self, wasm: &[u8]) -> Result<Extractor> {
-        Extractor::new(Guest::link(&self.load(wasm).await?)?)
+        Extractor::new(Guest::link(&self.load(wasm).await?, None)?)
+    }
+
+    /// Fails if `wasm` is not a component, or imports what is not on offer. `wit` may supply the
+    /// doc comments that it lacks.
+    pub async fn load_plugin(
+        &self,
+        wasm: &[u8],
+        wit: Option<&str>,
+        feeds: FeedReader,
+    ) -> Result<Plugin> {
+        Plugin::new(Guest::link(&self.load(wasm).await?, Some(feeds))?, wasm, wit).await
     }
 
     async fn load(&self, wasm: &[u8]) -> Result<Component> {

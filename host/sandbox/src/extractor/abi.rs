@@ -1,10 +1,7 @@
 //! The types of `trommel:plugin/extractor`. They are written out because generated bindings would
 //! copy the inputs before passing them.
 
-use wasmtime::Store;
-use wasmtime::component::{ComponentExportIndex, ComponentType, Instance, Lift, Lower};
-
-use crate::guest::State;
+use wasmtime::component::{ComponentType, Lift, Lower};
 
 #[derive(ComponentType, Lower)]
 #[component(record)]
@@ -39,14 +36,4 @@ pub(super) struct Outcome {
 pub(super) struct Output {
     pub(super) data: Vec<u8>,
     pub(super) outcomes: Vec<Outcome>,
-}
-
-pub(super) async fn extract(
-    store: &mut Store<State>,
-    instance: Instance,
-    export: ComponentExportIndex,
-    batch: Batch<'_>,
-) -> wasmtime::Result<Output> {
-    let extract = instance.get_typed_func::<(Batch,), (Output,)>(&mut *store, export)?;
-    Ok(extract.call_async(store, (batch,)).await?.0)
 }

@@ -12,8 +12,9 @@ use wasmtime::component::ComponentExportIndex;
 
 pub use self::extraction::{Extraction, Outcome};
 use self::plan::{Plan, Step};
+use crate::access::Access;
 use crate::guest::{Guest, Running};
-use crate::{Failure, FailureKind, Limits, wasi};
+use crate::{Failure, FailureKind, Limits};
 
 const INTERFACE: &str = "trommel:plugin/extractor@1.0.0";
 
@@ -67,7 +68,7 @@ impl Extractor {
             let fresh = reusable.is_none();
             let mut running = match reusable {
                 Some(running) => running,
-                None => match self.guest.start(limits, wasi::inert()).await {
+                None => match self.guest.start(limits, Access::inert(limits)).await {
                     Ok(running) => running,
                     // No input was involved, so each would fail alike.
                     Err(failure) => {
@@ -107,11 +108,7 @@ impl Extractor {
 
         running.limit_output(output_limit(limits, done, ends.len(), data.len()));
         let batch = abi::Batch { data, ends: &ends, context: inputs.context };
-        let output = running
-            .call(sizes, async |store, instance| {
-                abi::extract(store, instance, self.extract, batch).await
-            })
-            .await?;
+        let output = running.call_typed(self.extract, (batch,), sizes).await?;
         done.append(output, ends.len(), |input| running.take_log(input))
             .map_err(|rule| Failure::new(FailureKind::Contract, rule, running.take_log(0)))
     }
