@@ -65,11 +65,12 @@ impl Document {
         let raw = self.stream.buffer();
         let encoding = self.stated_encoding(options).unwrap_or(UTF_8);
         let (head, ..) = encoding.decode(&raw[..raw.len().min(HEAD)]);
-        if let Some(error) = sniff::binary(raw, &head) {
+        let label = self.label(head.contains('<'));
+ if let Some(error) = sniff::binary(raw, &head, label) {
             return Err(error);
         }
         let is_empty = raw.len() <= HEAD && head.trim().is_empty();
-        Ok((!is_empty).then(|| sniff::shape(&head, self.label(head.contains('<')))))
+        Ok((!is_empty).then(|| sniff::shape(&head, label)))
     }
 
     /// What its content type or else its name suggests.

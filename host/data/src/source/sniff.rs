@@ -161,7 +161,7 @@ fn root(head: &str) -> Option<Root> {
 }
 
 /// The refusal of a file that is not text. `raw` and `head` are its start, as read and decoded.
-pub(crate) fn binary(raw: &[u8], head: &str) -> Option<Error> {
+pub(crate) fn binary(raw: &[u8], head: &str, label: Option<Kind>) -> Option<Error> {
     const UNPACK: &str = "unpack it first, or pipe it in as `-`; only gzip is read directly";
     const EXPORT: &str = "save a spreadsheet as CSV, or unpack an archive";
     const FORMATS: &[(usize, &[u8], &str, &str)] = &[
@@ -179,8 +179,8 @@ pub(crate) fn binary(raw: &[u8], head: &str) -> Option<Error> {
             return Some(hinted(anyhow!("it is {format}, not text"), *hint));
         }
     }
-    // A log that was truncated under its writer starts with a run of NULs.
-    let text = Some(head.trim_start_matches('\0')).filter(|text| !text.is_empty()).unwrap_or(head);
+    // A log that was truncated under its writer starts with a hole.
+    let text = if label == Some(Kind::Lines) { head.trim_start_matches('\0') } else { head };
     let controls = text.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
     (text.contains('\0') && controls > 4.max(text.chars().count() / 20)).then(|| {
         let hint = "if it is UTF-16 without a byte order mark, pass `--encoding utf-16le`";

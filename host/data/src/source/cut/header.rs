@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::row::Row;
+use crate::source::limits::MB;
 use crate::source::stream::Flow;
 
 /// How many rows the delimiter and the header are told from.
@@ -31,11 +32,10 @@ pub(super) fn find(bytes: &[u8], flow: Flow) -> Option<Top> {
         .max_by_key(|(delimiter, rows)| fit(*delimiter, rows))
         .or_else(|| declared.map(|delimiter| (delimiter, sample(bytes, delimiter, is_last))))?;
     let filled = rows.iter().filter(|row| !row.is_blank()).count();
-    if !is_last && filled < if flow == Flow::Running { SAMPLE } else { 2 } {
-        // Long rows fill the buffer long before they fill the sample.
-        if filled < 2 || bytes.len() < crate::source::limits::MB {
-            return None;
-        }
+    // Neither a slow pipe nor very long rows are worth waiting for.
+    let needed = if flow == Flow::Running && bytes.len() < MB { SAMPLE } else { 2 };
+    if !is_last && filled < needed {
+        return None;
     }
     let skipped = usize::from(declared.is_some()).min(rows.len());
     let header = header_index(&rows[skipped..]).map_or(rows.len(), |index| skipped + index + 1);
@@ -58,7 +58,8 @@ fn sample(mut bytes: &[u8], delimiter: u8, is_last: bool) -> Vec<Row> {
 fn fit(delimiter: u8, rows: &[Row]) -> (usize, bool, usize) {
     let (width, agreeing) = usual_width(rows);
     let well_quoted = rows.iter().filter(|row| !row.is_misquoted).count();
-    if width > 1 { (agreeing, true, well_quoted) } else { (0, delimiter == b',', 0) }
+    // A single row proves nothing, unless it is the only one.
+    if width > 1 && agreeing >= rows.iter().filter(|row| !row.is_blank()).count().min(2) { (agreeing, true, well_quoted) } else { (0, delimiter == b',', 0) }
 }
 
 /// The commonest number of fields in a row, and how many rows have it.
@@ -79,10 +80,10 @@ fn header_index(rows: &[Row]) -> Option<usize> {
     let first_wide = rows.iter().position(|row| !row.is_blank() && row.extent() >= extent)?;
     // Whatever is narrower than the table and set off from it by a blank row is not its header.
     let start = rows[..first_wide].iter().rposition(Row::is_blank).map_or(0, |blank| blank + 1);
-    (start..rows.len()).find(|&index| {
-        let row = &rows[index];
+    let names_most_columns = |row: &Row| {
         row.filled() * 2 > fullest || (row.extent() >= extent && row.filled() + 1 >= fullest)
-    })
+    };
+    Some(rows[start..].iter().position(names_most_columns).map_or(first_wide, |found| start + found))
 }
 
 /// A distinct name for each column of `header`. A column that has none there gets `None`.
@@ -90,14 +91,14 @@ pub(super) fn names(header: &Row) -> Vec<Option<Vec<u8>>> {
     let mut taken: HashSet<Vec<u8>> =
         header.fields().map(|name| name.trim_ascii().into()).collect();
     let mut seen = HashSet::new();
-    let distinct = |name: &[u8]| {
+    let mut distinct = |name: &[u8]| {
         if seen.insert(name.to_vec()) {
             return Some(name.to_vec());
         }
         let mut numbered = (2..).map(|count| [name, format!("_{count}").as_bytes()].concat());
         numbered.find(|name| taken.insert(name.clone()))
     };
-    let mut distinct = distinct;
+    
     let fields = header.fields().map(<[u8]>::trim_ascii);
     fields.map(|name| if name.is_empty() { None } else { distinct(name) }).collect()
 }

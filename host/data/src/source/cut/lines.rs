@@ -69,9 +69,9 @@ impl<'a> Lines<'a> {
     fn first_line<'b>(&self, bytes: &'b [u8]) -> Line<'b> {
         let end = memchr(self.terminator, bytes);
         let mut text = &bytes[..end.unwrap_or(bytes.len())];
-        // Files that were joined keep their byte order marks, and a truncated log gains NULs.
+        // Files that were joined keep their byte order marks.
         text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        while let [0, rest @ ..] | [rest @ .., b'\r'] = text {
+        while let [rest @ .., b'\r'] = text {
             text = rest;
         }
         Line { text, used: end.map_or(bytes.len(), |end| end + 1), is_ended: end.is_some() }
@@ -158,6 +158,10 @@ impl Leftover {
 impl Cutter for Lines<'_> {
     #[inline]
     fn cut(&mut self, bytes: &[u8], flow: Flow, tray: &mut Tray) -> Result<Option<usize>> {
+        if bytes[0] == 0 {
+            // A log that was truncated under its writer starts with a hole.
+            return Ok(Some(bytes.iter().take_while(|byte| **byte == 0).count()));
+        }
         let line = self.first_line(bytes);
         if self.leftover == Some(Leftover::OfLongLine) {
             self.leftover = self.leftover.filter(|_| !line.is_ended);

@@ -7,6 +7,7 @@ use super::header::{self, Top};
 use super::row::Row;
 use super::{Cutter, Tray, undecodable};
 use crate::source::limits::{MB, ROW_BYTES};
+use crate::source::markup::is_among;
 use crate::source::stream::Flow;
 
 #[derive(Default)]
@@ -14,6 +15,7 @@ pub(super) struct Table {
     columns: Option<Columns>,
     row: Row,
     object: Vec<u8>,
+    has_total: bool,
 }
 
 struct Columns {
@@ -52,7 +54,7 @@ impl Table {
         let line = tray.line + lines - header.lines;
         tray.line += lines;
 
-        if header.is_misquoted || rows.last().is_some_and(|row| row.is_misquoted && row.used > 0) {
+        if header.is_misquoted || rows.last().is_some_and(|row| row.is_misquoted) {
             let line = line - u64::from(!header.is_misquoted);
             let error = anyhow!("line {line}, which may be the header, has a stray quote");
             return Err(hinted(error, "a quote inside a quoted field is written twice"));
@@ -77,7 +79,7 @@ impl Table {
 
     /// Puts the row that was just split off `bytes`, and returns its length.
     fn put(&mut self, bytes: &[u8], tray: &mut Tray) -> usize {
-        let Self { columns, row, object } = self;
+        let Self { columns, row, object, has_total } = self;
         if let Some(columns) = columns
             && !row.is_blank()
         {
@@ -85,6 +87,9 @@ impl Table {
             match columns.flaw(row) {
                 None if raw.len() <= ROW_BYTES && columns.write(row, object).is_some() => {
                     tray.put(object, None);
+                    if is_total(row) && !std::mem::replace(has_total, true) {
+                        tray.warn(format_args!("line {} looks like a total, and is read as a row", tray.line));
+                    }
                 }
                 // The tray finds what is wrong with a row that is too long or not text.
                 flaw => tray.put(raw, flaw),
@@ -93,6 +98,13 @@ impl Table {
         tray.line += row.lines;
         row.used
     }
+}
+
+/// Whether `row` starts like the sum that a spreadsheet has under its data.
+fn is_total(row: &Row) -> bool {
+    let first = row.fields().find(|field| !field.is_empty()).unwrap_or_default();
+    let first = first.strip_suffix(b":").unwrap_or(first);
+    is_among(first, &["total", "totals", "subtotal", "grand total", "sum"])
 }
 
 impl Columns {
