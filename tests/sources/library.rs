@@ -67,6 +67,7 @@ fn content_tells_the_kind_of_a_file_without_an_extension() {
         ("{\n\"a\": 1}\n", Kind::Json),
         ("<!-- saved from url -->\n<HTML><p>a", Kind::Page),
         ("<div>a</div>", Kind::Page),
+        ("<base href=x/>\n<!DOCTYPE html><html>", Kind::Page),
         ("<order><feed/></order>", Kind::Text),
     ] {
         let read = read_file(&Project::new(), "data", contents, Options::default());

@@ -123,8 +123,9 @@ struct Root {
 /// The document's element, looking past the bits of HTML that PHP prints before a feed.
 fn root(head: &str) -> Option<Root> {
     const FRAGMENTS: &[&str] = &[
-        "a", "article", "b", "br", "div", "font", "h1", "h2", "i", "li", "link", "main", "meta",
-        "p", "pre", "script", "section", "span", "style", "table", "td", "th", "title", "tr", "ul",
+        "a", "b", "base", "br", "center", "div", "dl", "font", "form", "h1", "h2", "h3", "hr", "i",
+        "iframe", "img", "li", "link", "main", "meta", "nav", "noscript", "ol", "p", "pre", "script",
+        "span", "strong", "style", "table", "td", "th", "title", "tr", "ul",
     ];
     if head.get(..14).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype html")) {
         return Some(Root { shape: Shape::Inputs(Kind::Page), certain: true, starts_line: true });
