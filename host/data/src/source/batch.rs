@@ -189,6 +189,7 @@ impl Batch {
         }
     }
 
+    #[inline]
     pub(crate) fn push(
         &mut self,
         provenance: &Arc<Provenance>,

@@ -51,6 +51,7 @@ impl Outlet {
         self.sender.is_closed()
     }
 
+    #[inline]
     pub(crate) fn push(
         &mut self,
         provenance: &Arc<Provenance>,

@@ -1,13 +1,17 @@
 //! Lines, entries of several lines, and JSON Lines.
 
 use anyhow::Result;
-use memchr::memchr;
+use memchr::{memchr, memchr_iter};
 use regex::bytes::Regex;
 
 use super::{Cutter, Tray, json};
 use crate::source::Kind;
+use crate::source::batch::Position;
 use crate::source::limits::{MB, ROW_BYTES};
 use crate::source::stream::Flow;
+
+/// How much is checked at once, and so checked in vain when a run of ordinary lines ends early.
+const RUN_BYTES: usize = 8 * 1024;
 
 /// What ends the lines of a text that starts with `head`. A lone CR does so only where there is
 /// no LF at all, since progress bars put them inside lines.
@@ -75,6 +79,24 @@ impl<'a> Lines<'a> {
             text = rest;
         }
         Line { text, used: end.map_or(bytes.len(), |end| end + 1), is_ended: end.is_some() }
+    }
+
+    /// The hot path: cuts a run of ordinary lines, checking their encoding in one pass. It stops
+    /// at the first that needs more care.
+    fn cut_ordinary(&self, bytes: &[u8], tray: &mut Tray) -> usize {
+        let run = &bytes[..bytes.len().min(RUN_BYTES)];
+        let run = str::from_utf8(run).or_else(|error| str::from_utf8(&run[..error.valid_up_to()]));
+        let (run, mut used) = (run.unwrap_or_default(), 0);
+        for end in memchr_iter(self.terminator, run.as_bytes()) {
+            let line = run[used..end].trim_end_matches('\r');
+            if !line.as_bytes().first().is_some_and(u8::is_ascii_graphic) || !tray.has_room() {
+                break;
+            }
+            tray.put_text(Position::Line(tray.line), line, None);
+            tray.line += 1;
+            used = end + 1;
+        }
+        used
     }
 
     fn cut_line(&mut self, line: &Line, flow: Flow, tray: &mut Tray) -> Option<usize> {
@@ -156,11 +178,15 @@ impl Leftover {
 }
 
 impl Cutter for Lines<'_> {
-    #[inline]
+    
     fn cut(&mut self, bytes: &[u8], flow: Flow, tray: &mut Tray) -> Result<Option<usize>> {
         if bytes[0] == 0 {
             // A log that was truncated under its writer starts with a hole.
             return Ok(Some(bytes.iter().take_while(|byte| **byte == 0).count()));
+        }
+        let is_plain = !self.is_json && self.starts.is_none() && self.leftover.is_none();
+        if is_plain && bytes[0].is_ascii_graphic() && let used @ 1.. = self.cut_ordinary(bytes, tray) {
+            return Ok(Some(used));
         }
         let line = self.first_line(bytes);
         if self.leftover == Some(Leftover::OfLongLine) {

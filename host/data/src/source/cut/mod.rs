@@ -28,8 +28,8 @@ use super::{Kind, Options};
 const SETTLED: Duration = Duration::from_secs(60 * 60);
 
 trait Cutter {
-    /// Cuts at most one input off the front of `bytes`, which is not empty, into `tray`. Returns
-    /// how many bytes that used, or `None` to ask for more.
+    /// Cuts something off the front of `bytes`, which is not empty, into `tray`, which has room for
+    /// an input. Returns how many bytes that used, or `None` to ask for more.
     fn cut(&mut self, bytes: &[u8], flow: Flow, tray: &mut Tray) -> Result<Option<usize>>;
 
     /// The same, when the first input is past the limit and its end is not in sight.
@@ -138,7 +138,7 @@ impl Job<'_> {
     fn cut_buffer(&mut self, cutter: &mut impl Cutter, flow: Flow) -> Result<()> {
         let buffer = self.stream.buffer();
         let mut rest = buffer;
-        while !rest.is_empty() && !self.tray.is_spent() && !self.tray.outlet.is_full() {
+        while !rest.is_empty() && self.tray.has_room() {
             let used = match cutter.cut(rest, flow, &mut self.tray)? {
                 Some(used) => used,
                 None if rest.len() > ROW_BYTES => cutter.cut_overlong(rest, &mut self.tray)?,

@@ -42,6 +42,11 @@ impl<'a> Tray<'a> {
         self.allowance == 0
     }
 
+    /// Whether the current batch takes another input.
+    pub(super) fn has_room(&self) -> bool {
+        !self.is_spent() && !self.outlet.is_full()
+    }
+
     pub(super) fn warn(&self, warning: impl Display) {
         self.outlet.warn(format!("`{}`: {warning}", self.provenance.origin));
     }
@@ -58,16 +63,22 @@ impl<'a> Tray<'a> {
             return self.push(position, &String::from_utf8_lossy(&bytes[..KEPT_BYTES]), Some(flaw));
         }
         match str::from_utf8(bytes) {
-            Ok(text) if self.encoding == UTF_8 || !text.contains(char::REPLACEMENT_CHARACTER) => {
-                self.push(position, text, flaw);
-            }
-            _ => {
+            Ok(text) => self.put_text(position, text, flaw),
+            Err(_) => {
                 let flaw = undecodable(self.encoding);
                 self.push(position, &String::from_utf8_lossy(bytes), Some(flaw));
             }
         }
     }
 
+    /// Puts an input that is known to be short enough.
+    #[inline]
+    pub(super) fn put_text(&mut self, position: Position, text: &str, flaw: Option<String>) {
+        let is_malformed = self.encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER);
+        self.push(position, text, if is_malformed { Some(undecodable(self.encoding)) } else { flaw });
+    }
+
+    #[inline]
     fn push(&mut self, position: Position, text: &str, flaw: Option<String>) {
         self.allowance -= 1;
         let batch = self.outlet.push(&self.provenance, position, text, flaw);
