@@ -3,9 +3,13 @@ use crate::support::site::{Reply, Site};
 
 /// A feed with an entry for each id, and whatever else is given for it.
 fn rss(items: &[(&str, &str)]) -> String {
-    let item = |(id, rest): &(&str, &str)| format!("<item><guid isPermaLink='false'>{id}</guid>{rest}</item>");
+    let item = |(id, rest): &(&str, &str)| {
+        format!("<item><guid isPermaLink='false'>{id}</guid>{rest}</item>")
+    };
     let items: String = items.iter().map(item).collect();
-    format!("<?xml version='1.0'?><rss version='2.0'><channel><title>Blog</title>{items}</channel></rss>")
+    format!(
+        "<?xml version='1.0'?><rss version='2.0'><channel><title>Blog</title>{items}</channel></rss>"
+    )
 }
 
 #[test]
@@ -30,7 +34,10 @@ fn each_feed_of_an_opml_file_is_a_source() {
     let outline = |path| format!("<outline text='R & D' xmlUrl='{}'/>", site.url(path));
     let feeds = ["/a?x=1&amp;y=2", "/gone", "/empty", "/blog", "/b"].map(outline).concat();
     let project = project();
-    project.write("all.opml", format!("<opml><body><outline text='All'>{feeds}</outline></body></opml>"));
+    project.write(
+        "all.opml",
+        format!("<opml><body><outline text='All'>{feeds}</outline></body></opml>"),
+    );
 
     let ran = echo(&project, "all.opml --limit 1").exits(3).says("has no entries");
     let ran = ran.says(&format!("links to the feed `{}`", site.url("/b")));
@@ -64,6 +71,7 @@ fn fetch_links_adds_each_page_or_quarantines_its_entry() {
     let feed = rss(&[("a", "<link>/post</link>"), ("b", "<link>/gone</link>"), ("c", "")]);
     site.serve("/feed", Reply::ok("text/xml", feed)).page("/post", &html("The whole post"));
     let ran = echo(&project(), &site.url("/feed --fetch-links")).exits(3).says("404");
-    let pages: Vec<_> = values(&ran).iter().map(|entry| json!([entry["id"], entry["page"]])).collect();
+    let pages: Vec<_> =
+        values(&ran).iter().map(|entry| json!([entry["id"], entry["page"]])).collect();
     assert_eq!(pages, [json!(["a", html("The whole post")]), json!(["c", null])]);
 }

@@ -30,7 +30,8 @@ fn a_source_that_fails_is_named_and_the_others_finish() {
     project.write("a.log", "one\n").write("b.html", html("page")).write("c.log", "");
     project.write("d.xlsx", b"PK\x03\x04").write("e.log", "two\n");
     let ran = echo(&project, "gone.log a.log b.html c.log d.xlsx '*.nope' e.log").exits(3);
-    let ran = ran.says("cannot read `gone.log`").says("it is a page, while").says("`c.log` is empty");
+    let ran =
+        ran.says("cannot read `gone.log`").says("it is a page, while").says("`c.log` is empty");
     assert_eq!(texts(&ran.says("as CSV").says("no file matches")), ["one", "two"]);
     let expected = ["failed 0", "ok 1", "failed 0", "empty 0", "failed 0", "failed 0", "ok 1"];
     assert_eq!(statuses(&project), expected);
@@ -51,7 +52,8 @@ fn a_flag_that_does_not_apply_is_wrong_usage() {
 
 #[test]
 fn a_document_is_one_input_in_its_declared_encoding() {
-    let saved = b"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<order><feed>caf\xe9</feed></order>";
+    let saved =
+        b"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<order><feed>caf\xe9</feed></order>";
     let expected = "<?xml version='1.0' encoding='ISO-8859-1'?>\n<order><feed>café</feed></order>";
     assert_eq!(texts(&echo_file("a.xml", saved, "").exits(0)), [expected]);
     assert_eq!(texts(&echo_file("a.txt", "one\ntwo\n", "--as text").exits(0)), ["one\ntwo\n"]);

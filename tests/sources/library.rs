@@ -92,7 +92,10 @@ fn a_grant_holds_through_links_globs_and_lists() {
     let paths = ["closed/hidden.log", "closed/none", "open/../closed", "open/link.log", "open"];
     for source in paths.map(path).into_iter().chain([path("*/*.log"), list, "-".into()]) {
         let read = read(&source);
-        assert!(read.errors.contains("not granted") && !read.texts().contains(&"closed"), "{source}");
+        assert!(
+            read.errors.contains("not granted") && !read.texts().contains(&"closed"),
+            "{source}"
+        );
     }
     assert!(read(&path("open/*/*.log")).errors.ends_with("no file matches it"));
 }
@@ -100,7 +103,8 @@ fn a_grant_holds_through_links_globs_and_lists() {
 #[test]
 fn a_grant_holds_through_sitemaps_and_the_cache() {
     let (granted, other, project) = (Site::start(), Site::start(), Project::new());
-    let urls = [granted.url("/a"), other.url("/b")].map(|url| format!("<url><loc>{url}</loc></url>"));
+    let urls =
+        [granted.url("/a"), other.url("/b")].map(|url| format!("<url><loc>{url}</loc></url>"));
     granted.serve("/map.xml", Reply::ok("text/xml", format!("<urlset>{}</urlset>", urls.concat())));
     granted.page("/a", &html("a"));
     other.page("/b", &html("b"));
@@ -142,7 +146,11 @@ fn a_long_log_resumes_from_any_batch_however_it_is_stored() {
 
 fn json_value() -> impl Strategy<Value = Value> {
     let text = r#"[a\\"\[\]{},\né ]{0,6}"#;
-    let leaf = prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), text.prop_map(Value::from)];
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<i32>().prop_map(Value::from),
+        text.prop_map(Value::from)
+    ];
     leaf.prop_recursive(3, 16, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

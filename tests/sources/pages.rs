@@ -14,7 +14,8 @@ fn site_of(paths: &[&str]) -> Site {
 
 fn sitemap(site: &Site, pages: &[(&str, &str)]) -> String {
     let entry = |(path, date): &(&str, &str)| {
-        let (url, image) = (site.url(path), "<image:image><image:loc>/a.png</image:loc></image:image>");
+        let (url, image) =
+            (site.url(path), "<image:image><image:loc>/a.png</image:loc></image:image>");
         format!("<url><loc> {url} </loc><lastmod>{date}</lastmod>{image}</url>")
     };
     format!("<?xml version='1.0'?><urlset>{}</urlset>", pages.iter().map(entry).collect::<String>())
@@ -22,7 +23,8 @@ fn sitemap(site: &Site, pages: &[(&str, &str)]) -> String {
 
 #[test]
 fn a_page_is_decoded_by_its_mark_then_the_flag_the_header_or_its_meta() {
-    let page = |meta: &str, body: &[u8]| [b"<html><meta charset=", meta.as_bytes(), b">", body].concat();
+    let page =
+        |meta: &str, body: &[u8]| [b"<html><meta charset=", meta.as_bytes(), b">", body].concat();
     let site = Site::start();
     site.serve("/meta", Reply::ok("text/html", page("latin1", b"caf\xe9")));
     site.serve("/header", Reply::ok("text/html; charset=latin1", page("utf-8", b"caf\xe9")));
@@ -45,8 +47,12 @@ fn pages_that_no_extractor_could_read_are_named() {
     project.write("2.html", html(&format!("Loading…{app}")));
     project.write("3.html", html(&"<div>".repeat(100_000)));
     project.write("4.html", html(&format!("<h1>Kettle</h1>{app}")));
-    project.write("5.html", html(&format!("{app}<script type='application/ld+json'>{{\"a\":1}}</script>")));
-    let ran = echo(&project, "'*.html'").exits(3).says("empty JavaScript shell").says("elements deep");
+    project.write(
+        "5.html",
+        html(&format!("{app}<script type='application/ld+json'>{{\"a\":1}}</script>")),
+    );
+    let ran =
+        echo(&project, "'*.html'").exits(3).says("empty JavaScript shell").says("elements deep");
     assert_eq!(origins(&ran), ["4.html", "5.html"]);
 }
 
@@ -55,9 +61,15 @@ fn a_sitemap_index_leads_to_each_selected_page_once() {
     let site = site_of(&["/p/1?a=1&b=2", "/p/2", "/p/old", "/about"]);
     let child = |path| format!("<sitemap><loc>{}</loc></sitemap>", site.url(path));
     let index = ["/a.xml.gz", "/b.xml", "/sitemap.xml"].map(child).concat();
-    let a = sitemap(&site, &[("/p/1?a=1&amp;b=2", "2025-01-01"), ("/about", ""), ("/p/old", "2001-01-01")]);
+    let a = sitemap(
+        &site,
+        &[("/p/1?a=1&amp;b=2", "2025-01-01"), ("/about", ""), ("/p/old", "2001-01-01")],
+    );
     let b = sitemap(&site, &[("/p/1?a=1&b=2", ""), ("/p/gone", ""), ("/p/2", "")]);
-    site.serve("/sitemap.xml", Reply::ok("text/xml", format!("<sitemapindex>{index}</sitemapindex>")));
+    site.serve(
+        "/sitemap.xml",
+        Reply::ok("text/xml", format!("<sitemapindex>{index}</sitemapindex>")),
+    );
     site.serve("/a.xml.gz", Reply::ok("application/gzip", gzip(a)));
     site.serve("/b.xml", Reply::ok("text/xml", b));
 
@@ -147,7 +159,10 @@ fn the_delay_and_retry_after_are_waited_out() {
 #[test]
 fn headers_go_only_to_the_sites_that_the_user_named() {
     let (named, linked) = (site_of(&["/own"]), site_of(&["/other"]));
-    let map = format!("<urlset><url><loc>/own</loc></url><url><loc>{}</loc></url></urlset>", linked.url("/other"));
+    let map = format!(
+        "<urlset><url><loc>/own</loc></url><url><loc>{}</loc></url></urlset>",
+        linked.url("/other")
+    );
     named.serve("/map.xml", Reply::ok("text/xml", map));
     echo(&project(), &named.url("/map.xml --header 'X-Key: sesame'")).exits(0);
     assert_eq!(named.visits_to("/own")[0].headers["x-key"], "sesame");

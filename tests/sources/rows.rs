@@ -35,7 +35,10 @@ fn a_malformed_row_spoils_no_other() {
     let table = "a,b\n1,\"open\n2,\"two\r\nlines\"\n3\n4,5,6\n5,5\" disk\n6,end\n";
     let ran = echo_file("a.csv", table, "").exits(3).says("quote that is not closed");
     assert_eq!(origins(&ran), ["a.csv:3", "a.csv:7", "a.csv:8"]);
-    assert_eq!(values(&ran)[..2], [json!({"a": "2", "b": "two\nlines"}), json!({"a": "5", "b": "5\" disk"})]);
+    assert_eq!(
+        values(&ran)[..2],
+        [json!({"a": "2", "b": "two\nlines"}), json!({"a": "5", "b": "5\" disk"})]
+    );
 }
 
 #[test]
@@ -53,7 +56,10 @@ fn json_gives_the_same_elements_in_any_layout() {
         ("a.jsonl", r#"[{"a":"],\""},{"a":[1]}]"#),
         ("export", r#"[{"a":"],\""},{"a":[1]}]"#),
     ] {
-        assert_eq!(texts(&echo_file(name, saved, "").exits(0)), [r#"{"a":"],\""}"#, r#"{"a":[1]}"#]);
+        assert_eq!(
+            texts(&echo_file(name, saved, "").exits(0)),
+            [r#"{"a":"],\""}"#, r#"{"a":[1]}"#]
+        );
     }
 }
 
@@ -75,6 +81,7 @@ fn an_array_that_is_cut_short_fails_after_its_whole_elements() {
 
 #[test]
 fn a_row_of_totals_is_kept_and_pointed_out() {
-    let ran = echo_file("a.csv", "a,b\nx,1\nTotal,1\n", "").exits(0).says("line 3 looks like a total");
+    let ran =
+        echo_file("a.csv", "a,b\nx,1\nTotal,1\n", "").exits(0).says("line 3 looks like a total");
     assert_eq!(origins(&ran), ["a.csv:2", "a.csv:3"]);
 }

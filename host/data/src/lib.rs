@@ -9,5 +9,6 @@ pub mod sink;
 mod source;
 
 pub use source::{
-    Access, Batch, Bookmark, Event, Finished, Item, Kind, Options, Origin, Reader, Status, open,
+    Access, Batch, Bookmark, Event, Finished, Item, Kind, Options, Origin, Reader, Status,
+    is_teaser, open,
 };

@@ -66,7 +66,7 @@ impl Document {
         let encoding = self.stated_encoding(options).unwrap_or(UTF_8);
         let (head, ..) = encoding.decode(&raw[..raw.len().min(HEAD)]);
         let label = self.label(head.contains('<'));
- if let Some(error) = sniff::binary(raw, &head, label) {
+        if let Some(error) = sniff::binary(raw, &head, label) {
             return Err(error);
         }
         let is_empty = raw.len() <= HEAD && head.trim().is_empty();

@@ -23,6 +23,7 @@ mod place;
 mod reader;
 mod sniff;
 mod stream;
+mod teaser;
 mod walk;
 
 pub use access::Access;
@@ -31,3 +32,4 @@ pub use bookmark::Bookmark;
 pub use kind::Kind;
 pub use options::Options;
 pub use reader::{Event, Finished, Reader, Status, open};
+pub use teaser::is_teaser;

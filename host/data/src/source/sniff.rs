@@ -124,8 +124,8 @@ struct Root {
 fn root(head: &str) -> Option<Root> {
     const FRAGMENTS: &[&str] = &[
         "a", "b", "base", "br", "center", "div", "dl", "font", "form", "h1", "h2", "h3", "hr", "i",
-        "iframe", "img", "li", "link", "main", "meta", "nav", "noscript", "ol", "p", "pre", "script",
-        "span", "strong", "style", "table", "td", "th", "title", "tr", "ul",
+        "iframe", "img", "li", "link", "main", "meta", "nav", "noscript", "ol", "p", "pre",
+        "script", "span", "strong", "style", "table", "td", "th", "title", "tr", "ul",
     ];
     if head.get(..14).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype html")) {
         return Some(Root { shape: Shape::Inputs(Kind::Page), certain: true, starts_line: true });

@@ -59,7 +59,11 @@ fn fit(delimiter: u8, rows: &[Row]) -> (usize, bool, usize) {
     let (width, agreeing) = usual_width(rows);
     let well_quoted = rows.iter().filter(|row| !row.is_misquoted).count();
     // A single row proves nothing, unless it is the only one.
-    if width > 1 && agreeing >= rows.iter().filter(|row| !row.is_blank()).count().min(2) { (agreeing, true, well_quoted) } else { (0, delimiter == b',', 0) }
+    if width > 1 && agreeing >= rows.iter().filter(|row| !row.is_blank()).count().min(2) {
+        (agreeing, true, well_quoted)
+    } else {
+        (0, delimiter == b',', 0)
+    }
 }
 
 /// The commonest number of fields in a row, and how many rows have it.
@@ -83,7 +87,9 @@ fn header_index(rows: &[Row]) -> Option<usize> {
     let names_most_columns = |row: &Row| {
         row.filled() * 2 > fullest || (row.extent() >= extent && row.filled() + 1 >= fullest)
     };
-    Some(rows[start..].iter().position(names_most_columns).map_or(first_wide, |found| start + found))
+    Some(
+        rows[start..].iter().position(names_most_columns).map_or(first_wide, |found| start + found),
+    )
 }
 
 /// A distinct name for each column of `header`. A column that has none there gets `None`.
@@ -98,7 +104,7 @@ pub(super) fn names(header: &Row) -> Vec<Option<Vec<u8>>> {
         let mut numbered = (2..).map(|count| [name, format!("_{count}").as_bytes()].concat());
         numbered.find(|name| taken.insert(name.clone()))
     };
-    
+
     let fields = header.fields().map(<[u8]>::trim_ascii);
     fields.map(|name| if name.is_empty() { None } else { distinct(name) }).collect()
 }

@@ -178,14 +178,16 @@ impl Leftover {
 }
 
 impl Cutter for Lines<'_> {
-    
     fn cut(&mut self, bytes: &[u8], flow: Flow, tray: &mut Tray) -> Result<Option<usize>> {
         if bytes[0] == 0 {
             // A log that was truncated under its writer starts with a hole.
             return Ok(Some(bytes.iter().take_while(|byte| **byte == 0).count()));
         }
         let is_plain = !self.is_json && self.starts.is_none() && self.leftover.is_none();
-        if is_plain && bytes[0].is_ascii_graphic() && let used @ 1.. = self.cut_ordinary(bytes, tray) {
+        if is_plain
+            && bytes[0].is_ascii_graphic()
+            && let used @ 1.. = self.cut_ordinary(bytes, tray)
+        {
             return Ok(Some(used));
         }
         let line = self.first_line(bytes);

@@ -88,7 +88,10 @@ impl Table {
                 None if raw.len() <= ROW_BYTES && columns.write(row, object).is_some() => {
                     tray.put(object, None);
                     if is_total(row) && !std::mem::replace(has_total, true) {
-                        tray.warn(format_args!("line {} looks like a total, and is read as a row", tray.line));
+                        tray.warn(format_args!(
+                            "line {} looks like a total, and is read as a row",
+                            tray.line
+                        ));
                     }
                 }
                 // The tray finds what is wrong with a row that is too long or not text.

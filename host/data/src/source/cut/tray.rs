@@ -75,7 +75,11 @@ impl<'a> Tray<'a> {
     #[inline]
     pub(super) fn put_text(&mut self, position: Position, text: &str, flaw: Option<String>) {
         let is_malformed = self.encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER);
-        self.push(position, text, if is_malformed { Some(undecodable(self.encoding)) } else { flaw });
+        self.push(
+            position,
+            text,
+            if is_malformed { Some(undecodable(self.encoding)) } else { flaw },
+        );
     }
 
     #[inline]
