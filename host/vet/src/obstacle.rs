@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use crate::page::{Page, Region};
+use crate::page::{Node, Page, Region};
 use crate::text::pattern;
 
 /// A page with more text than this, menus aside, has content of its own.
 const MOST_TEXT: usize = 1500;
-/// With no more text than this, all of it counts as the headline.
+/// With no more text than this, its start counts as the headline.
 const BARE_TEXT: usize = 300;
 
 /// What stands in the way of the content.
@@ -35,9 +35,10 @@ impl fmt::Display for Obstacle {
 /// What `page` is, if it has little text and its title or headings announce an obstacle.
 pub fn obstacle(page: &str) -> Option<Obstacle> {
     let page = Page::parse(page);
-    let content = || page.nodes.iter().filter(|node| node.region == Region::Content);
-    let prose = content().filter(|node| node.is_text() && page.nodes[node.parent].tag != "a");
-    let text = prose.map(|node| node.text.as_str()).collect::<Vec<_>>().join("\n");
+    
+    let is_prose = |node: &Node| node.is_text() && node.region == Region::Content && page.nodes[node.parent].tag != "a";
+    let prose = page.nodes.iter().filter(|node| is_prose(node));
+    let text = prose.map(|node| node.text.as_str()).collect::<Vec<_>>().join(" ");
     if text.len() > MOST_TEXT {
         return None;
     }
@@ -46,11 +47,13 @@ pub fn obstacle(page: &str) -> Option<Obstacle> {
         headings("title").chain(headings("h1")).map(|at| page.text(at)).collect();
     if page.heading().is_none() {
         headlines.extend(headings("h2").take(1).map(|at| page.text(at)));
-        headlines.extend((text.len() <= BARE_TEXT).then(|| text.clone()));
+        let in_body = page.tagged("body").flat_map(|body| &page.nodes[page.span(body)]);
+let first = in_body.filter(|node| is_prose(node)).map(|node| node.text.clone()).next();
+headlines.extend(first.filter(|_| text.len() <= BARE_TEXT));
     }
     let mut parts =
-        headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,\n]\s*").split(line));
-    let asks_password = content().any(|node| node.attribute("type") == Some("password"));
+        headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,]\s*").split(line));
+    let asks_password = page.nodes.iter().any(|node| node.region == Region::Content && node.attribute("type") == Some("password"));
     parts.find_map(|part| announced(part.trim())).or_else(|| explained(&text)).or_else(|| {
         (asks_password && text.len() <= BARE_TEXT && page.heading().is_none())
             .then_some(Obstacle::Login)
@@ -81,7 +84,7 @@ fn announced(part: &str) -> Option<Obstacle> {
         (
             Obstacle::Outage,
             pattern!(
-                r"(?i)^(?:(?:50[234] |52\d )?(?:bad gateway|gateway time-?out|(?:service |site )?(?:is )?temporarily unavailable|(?:service|site) unavailable|web server is down|connection timed out)|(?:http |error )*(?:50[234]|52\d)(?: error)?|(?:site |we are |we're )?(?:down for |under |undergoing |scheduled )+maintenance|maintenance(?: mode)?|we(?:['’]ll| will) be (?:right )?back(?: soon| shortly)?|wartungsarbeiten)$"
+                r"(?i)^(?:(?:50[234] |52\d )?(?:bad gateway|gateway time-?out|(?:service |site )?(?:is )?temporarily unavailable|(?:service|site) unavailable|web server is down|connection timed out)|(?:http |error )*(?:50[234]|52\d)(?: error)?|(?:site |we are |we're )?(?:down for |under |undergoing |scheduled )+maintenance|site maintenance|maintenance mode|we(?:['’]ll| will) be (?:right )?back(?: soon| shortly)?|wartungsarbeiten)$"
             ),
         ),
         (

@@ -98,7 +98,8 @@ fn label(page: &Page, before: &[usize], at: usize) -> Option<usize> {
         page.nodes[at].is_text() && page.nodes[at].text.contains(char::is_alphanumeric)
     };
     let label = *before.iter().rev().take(2).find(says_something)?;
-    (page.nodes[at].is_text() && page.nodes[label].text.len() <= LABEL && at - label < 8)
+    let (node, before) = (&page.nodes[at], &page.nodes[label]);
+(node.is_text() && before.text.len() <= LABEL && before.region == node.region && at - label < 8)
         .then_some(label)
 }
 

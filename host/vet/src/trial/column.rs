@@ -55,6 +55,8 @@ pub(super) struct Column<'a> {
     pub(super) cells: Vec<Cell<'a>>,
     /// The anchors at which most values stand, and more than at any other.
     pub(super) homes: Vec<Anchor>,
+    /// The same, among anchors that hold little else; only labels and keys, if there are any.
+    pub(super) sole_homes: Vec<Anchor>,
 }
 
 impl<'a> Column<'a> {
@@ -69,15 +71,27 @@ impl<'a> Column<'a> {
                 Cell { case, record, value, text, key: key(value) }
             }));
         }
-        let mut column = Self { field, cells, homes: Vec::new() };
-        let support =
-            tally(column.filled().flat_map(|cell| sources[cell.case].anchors_of(cell.key)));
-        let most = support.first().map_or(0, |(_, count)| *count);
-        if most >= 2 && at_least(most, 55, column.filled().count()) {
-            let best = support.iter().take_while(|(_, count)| *count == most);
-            column.homes = best.map(|(anchor, _)| (*anchor).clone()).collect();
+        let mut column = Self { field, cells, homes: Vec::new(), sole_homes: Vec::new() };
+        let mut support = tally(column.filled().flat_map(|cell| sources[cell.case].anchors_of(cell.key)));
+        let filled = column.filled().count();
+        support.retain(|(_, count)| *count >= 2 && at_least(*count, 55, filled));
+        column.homes = best(&support);
+        support.retain(|(anchor, _)| column.has_to_itself(anchor, sources));
+        column.sole_homes = best(&support);
+        if column.sole_homes.iter().any(|home| home.name().is_some()) {
+            column.sole_homes.retain(|home| home.name().is_some());
         }
         column
+    }
+
+    fn has_to_itself(&self, anchor: &Anchor, sources: &[Source]) -> bool {
+        let (mut foreign, mut all) = (0, 0);
+        for cells in self.by_case().filter(|cells| cells.iter().any(|cell| !cell.is_empty())) {
+            let source = &sources[cells[0].case];
+            foreign += unclaimed(source, anchor, cells).len();
+            all += source.at(anchor).len();
+        }
+        !at_least(foreign, 46, all)
     }
 
     pub(super) fn filled(&self) -> impl Iterator<Item = &Cell<'a>> {
@@ -104,6 +118,12 @@ impl<'a> Column<'a> {
         let is_usual = count >= 3 && at_least(count, 60, self.strings().count());
         (is_usual && usual.contains('9') && !usual.contains('x')).then_some(usual)
     }
+}
+
+/// The anchors that lead a [`tally`].
+fn best(support: &[(&Anchor, usize)]) -> Vec<Anchor> {
+    let leaders = support.iter().take_while(|(_, count)| *count == support[0].1);
+    leaders.map(|(anchor, _)| (*anchor).clone()).collect()
 }
 
 /// The texts at `anchor` that none of one input's `cells` was read from.

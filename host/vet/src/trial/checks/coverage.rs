@@ -75,7 +75,7 @@ pub(super) fn leftover(trial: &Trial) -> Option<Finding> {
     let counts = tally(left.iter().map(|(_, words)| words.len()));
     let frequent = counts.iter().filter(|(_, lines)| at_least(*lines, 15, left.len()));
     let usual = frequent.min().or(counts.iter().min())?.0;
-    let allowed = if usual == 0 { 0 } else { usual + 2 };
+    let allowed = if usual == 0 { 0 } else { usual + 1 };
     let evidence = left.iter().filter(|(_, words)| words.len() > allowed).map(|(case, words)| {
         (*case, format!("{} loses {}", quote(&trial.sources[*case].shown), quote(&words.join(" "))))
     });

@@ -8,11 +8,11 @@ use crate::trial::{Finding, Trial};
 
 /// Null, though the place where the value stands in other inputs is filled.
 pub(super) fn missed(trial: &Trial, column: &Column) -> Option<Finding> {
-    let homes = reliable_homes(trial, column);
+    let homes = &column.sole_homes;
     let needs_digit = column.filled().all(|cell| has_digit(&cell.text));
     let evidence =
         column.by_case().filter(|cells| cells.iter().any(Cell::is_empty)).filter_map(|cells| {
-            let (home, text) = overlooked(trial, &homes, cells)?;
+            let (home, text) = overlooked(trial, homes, cells)?;
             (has_digit(text) || !needs_digit)
                 .then(|| (cells[0].case, format!("has {} {home}", quote(text))))
         });
@@ -26,16 +26,16 @@ pub(super) fn missed(trial: &Trial, column: &Column) -> Option<Finding> {
 
 /// A value other than the one at the place where it stands in most inputs.
 pub(super) fn elsewhere(trial: &Trial, column: &Column) -> Option<Finding> {
-    let homes = reliable_homes(trial, column);
+    let homes = &column.sole_homes;
     let pattern = column.pattern();
     let evidence = column.by_case().filter_map(|cells| {
         let source = &trial.sources[cells[0].case];
         let is_away = |cell: &&Cell| {
             !cell.is_empty()
-                && !column.homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
+                && !homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
         };
         let cell = cells.iter().find(is_away)?;
-        let (home, text) = overlooked(trial, &homes, cells)?;
+        let (home, text) = overlooked(trial, homes, cells)?;
         let is_cleaned = text.contains(&cell.text)
             && pattern
                 .as_ref()
@@ -57,11 +57,11 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
     if !column.field.is_list {
         return None;
     }
-    let homes: Vec<&Anchor> = column.homes.iter().collect();
+    let homes = &column.homes;
     let short: Vec<_> = column
         .by_case()
         .filter(|cells| cells.iter().all(|cell| !cell.is_empty()))
-        .filter_map(|cells| Some((cells, overlooked(trial, &homes, cells)?)))
+        .filter_map(|cells| Some((cells, overlooked(trial, homes, cells)?)))
         // In nested lists, the outer item is the inner ones again.
         .filter(|(cells, (_, text))| !cells.iter().any(|cell| text.contains(&cell.text)))
         .collect();
@@ -70,7 +70,7 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
     let longest = column.by_case().map(<[Cell]>::len).max()?;
     let is_capped = short.iter().all(|(cells, _)| cells.len() == longest);
     let is_exact_elsewhere = !at_least(short.len(), 70, column.by_case().count());
-    let holds_only_items = homes.iter().all(|home| home.is_specific());
+    let holds_only_items = homes.iter().all(Anchor::is_specific);
     let evidence = short.iter().map(|(cells, (home, text))| {
         (cells[0].case, format!("has {} of them, but not {} {home}", cells.len(), quote(text)))
     });
@@ -78,29 +78,13 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
         .filter(|_| is_capped || is_exact_elsewhere || holds_only_items)
 }
 
-/// The homes that hold little but the field's values; labels and keys, if there are any.
-fn reliable_homes<'c>(trial: &Trial, column: &'c Column) -> Vec<&'c Anchor> {
-    let is_exclusive = |home: &&Anchor| {
-        let (mut foreign, mut all) = (0, 0);
-        for cells in column.by_case().filter(|cells| cells.iter().any(|cell| !cell.is_empty())) {
-            let source = &trial.sources[cells[0].case];
-            foreign += unclaimed(source, home, cells).len();
-            all += source.at(home).len();
-        }
-        !at_least(foreign, 46, all)
-    };
-    let (named, unnamed): (Vec<_>, Vec<_>) =
-        column.homes.iter().filter(is_exclusive).partition(|home| home.name().is_some());
-    if named.is_empty() { unnamed } else { named }
-}
-
 /// A text of one input that no cell was read from, if each of `homes` has one.
 fn overlooked<'t>(
     trial: &'t Trial,
-    homes: &[&'t Anchor],
+    homes: &'t [Anchor],
     cells: &[Cell],
 ) -> Option<(&'t Anchor, &'t str)> {
     let source = &trial.sources[cells[0].case];
-    let texts = homes.iter().map(|home| Some((*home, *unclaimed(source, home, cells).first()?)));
+    let texts = homes.iter().map(|home| Some((home, *unclaimed(source, home, cells).first()?)));
     texts.collect::<Option<Vec<_>>>()?.into_iter().next()
 }
