@@ -163,11 +163,7 @@ impl Task {
                     let counts = Counts { inputs: window.len() as u64, ..Counts::default() };
                     let mut count = |change, sample: &[Outcome]| {
                         let (alarms, windows) = tallies.entry(change).or_default();
-                        let drift = profile.drift(counts, sample);
-                        if change == "unchanged" && !drift.is_empty() {
-                            eprintln!("DBG {} {stretch} {} {}", self.name, window.len(), drift[0]);
-                        }
-                        *alarms += usize::from(!drift.is_empty());
+                        *alarms += usize::from(!profile.drift(counts, sample).is_empty());
                         *windows += 1;
                     };
                     count("unchanged", &sample);

@@ -35,8 +35,10 @@ impl fmt::Display for Obstacle {
 /// What `page` is, if it has little text and its title or headings announce an obstacle.
 pub fn obstacle(page: &str) -> Option<Obstacle> {
     let page = Page::parse(page);
-    
-    let is_prose = |node: &Node| node.is_text() && node.region == Region::Content && page.nodes[node.parent].tag != "a";
+
+    let is_prose = |node: &Node| {
+        node.is_text() && node.region == Region::Content && page.nodes[node.parent].tag != "a"
+    };
     let prose = page.nodes.iter().filter(|node| is_prose(node));
     let text = prose.map(|node| node.text.as_str()).collect::<Vec<_>>().join(" ");
     if text.len() > MOST_TEXT {
@@ -48,12 +50,14 @@ pub fn obstacle(page: &str) -> Option<Obstacle> {
     if page.heading().is_none() {
         headlines.extend(headings("h2").take(1).map(|at| page.text(at)));
         let in_body = page.tagged("body").flat_map(|body| &page.nodes[page.span(body)]);
-let first = in_body.filter(|node| is_prose(node)).map(|node| node.text.clone()).next();
-headlines.extend(first.filter(|_| text.len() <= BARE_TEXT));
+        let first = in_body.filter(|node| is_prose(node)).map(|node| node.text.clone()).next();
+        headlines.extend(first.filter(|_| text.len() <= BARE_TEXT));
     }
-    let mut parts =
-        headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,]\s*").split(line));
-    let asks_password = page.nodes.iter().any(|node| node.region == Region::Content && node.attribute("type") == Some("password"));
+    let mut parts = headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,]\s*").split(line));
+    let asks_password = page
+        .nodes
+        .iter()
+        .any(|node| node.region == Region::Content && node.attribute("type") == Some("password"));
     parts.find_map(|part| announced(part.trim())).or_else(|| explained(&text)).or_else(|| {
         (asks_password && text.len() <= BARE_TEXT && page.heading().is_none())
             .then_some(Obstacle::Login)

@@ -99,7 +99,7 @@ fn label(page: &Page, before: &[usize], at: usize) -> Option<usize> {
     };
     let label = *before.iter().rev().take(2).find(says_something)?;
     let (node, before) = (&page.nodes[at], &page.nodes[label]);
-(node.is_text() && before.text.len() <= LABEL && before.region == node.region && at - label < 8)
+    (node.is_text() && before.text.len() <= LABEL && before.region == node.region && at - label < 8)
         .then_some(label)
 }
 

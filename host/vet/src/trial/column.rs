@@ -72,7 +72,8 @@ impl<'a> Column<'a> {
             }));
         }
         let mut column = Self { field, cells, homes: Vec::new(), sole_homes: Vec::new() };
-        let mut support = tally(column.filled().flat_map(|cell| sources[cell.case].anchors_of(cell.key)));
+        let mut support =
+            tally(column.filled().flat_map(|cell| sources[cell.case].anchors_of(cell.key)));
         let filled = column.filled().count();
         support.retain(|(_, count)| *count >= 2 && at_least(*count, 55, filled));
         column.homes = best(&support);

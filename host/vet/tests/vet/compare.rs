@@ -27,7 +27,11 @@ fn records_are_paired_by_what_they_share() {
     let actual = [json!({ "id": 9 }), json!({ "id": 2, "v": "x" }), json!({ "id": 1, "v": "a" })];
     assert_eq!(
         described(&expected, &actual),
-        [r#"`v`: expected "b", got "x""#, r#"missing record {"id":3}"#, r#"unexpected record {"id":9}"#]
+        [
+            r#"`v`: expected "b", got "x""#,
+            r#"missing record {"id":3}"#,
+            r#"unexpected record {"id":9}"#
+        ]
     );
 }
 
@@ -35,8 +39,10 @@ fn records_are_paired_by_what_they_share() {
 fn a_score_counts_each_item_of_a_list() {
     let mut score = Score::default();
     score.add(&[json!({ "tags": ["a"], "n": 1 })], &[json!({ "tags": ["a"], "n": 1 })]);
-    score.add(&[json!({ "tags": ["a", "b", "c"], "n": null })], &[json!({ "tags": ["b"], "n": 2 })]);
-    let figures: Vec<_> = score.fields.iter().map(|f| (f.precision(), f.recall(), f.f1())).collect();
+    score
+        .add(&[json!({ "tags": ["a", "b", "c"], "n": null })], &[json!({ "tags": ["b"], "n": 2 })]);
+    let figures: Vec<_> =
+        score.fields.iter().map(|f| (f.precision(), f.recall(), f.f1())).collect();
     assert_eq!(figures, [(1.0, 0.5, 2.0 / 3.0), (0.5, 1.0, 2.0 / 3.0)]);
     assert_eq!((score.exact_share(), score.differences[0].0), (0.5, 1));
 }

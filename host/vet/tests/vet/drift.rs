@@ -36,7 +36,9 @@ fn profile(size: usize) -> Profile {
 
 #[test]
 fn an_unchanged_source_raises_no_alarm() {
-    for (known, window) in [1, 2, 3, 10, 300].into_iter().flat_map(|a| [0, 1, 2, 3, 10, 300].map(|b| (a, b))) {
+    for (known, window) in
+        [1, 2, 3, 10, 300].into_iter().flat_map(|a| [0, 1, 2, 3, 10, 300].map(|b| (a, b)))
+    {
         let drift = drift(&profile(known), &products(303..303 + window, |_| {}));
         assert!(drift.is_empty(), "{known} then {window}: {drift:?}");
     }
@@ -45,7 +47,10 @@ fn an_unchanged_source_raises_no_alarm() {
 #[test]
 fn an_optional_field_turning_null_is_drift() {
     let window = products(50..60, |record| record["price"] = Value::Null);
-    assert_eq!(drift(&profile(12), &window), ["`price` is empty in 10 of 10 records, against 3 of 12 before"]);
+    assert_eq!(
+        drift(&profile(12), &window),
+        ["`price` is empty in 10 of 10 records, against 3 of 12 before"]
+    );
 }
 
 #[test]
@@ -67,7 +72,9 @@ fn swapped_fields_are_drift() {
         let title = record["title"].take();
         record["title"] = std::mem::replace(&mut record["seller"]["phone"], title);
     };
-    assert!(drift(&profile(10), &products(20..25, swap))[0].contains("changed places with `title`"));
+    assert!(
+        drift(&profile(10), &products(20..25, swap))[0].contains("changed places with `title`")
+    );
 }
 
 #[test]
@@ -84,7 +91,8 @@ fn a_burst_of_one_kind_of_line_is_not_drift() {
     let line = |second: usize, program: &str, pid: Option<usize>| {
         Outcome::Extracted(vec![json!({ "time": second, "program": program, "pid": pid })])
     };
-    let usual = |n: usize| line(n, ["cron", "sshd", "kernel"][n % 3], Some(n).filter(|n| n % 30 != 2));
+    let usual =
+        |n: usize| line(n, ["cron", "sshd", "kernel"][n % 3], Some(n).filter(|n| n % 30 != 2));
     let profile = Profile::of(&(0..300).map(usual).collect::<Vec<_>>());
     let boot: Vec<_> = (0..80).map(|n| line(400 + n / 20, "kernel", None)).collect();
     assert_eq!(drift(&profile, &boot), [""; 0]);
@@ -99,5 +107,8 @@ fn a_merged_profile_knows_both_forms_and_survives_saving() {
     assert_eq!(drift(&profile, &after).len(), 1);
     profile.merge(&Profile::of(&after));
     let profile = serde_json::from_value(json!(profile)).unwrap();
-    assert_eq!([drift(&profile, &after), drift(&profile, &products(30..40, |_| {}))].concat(), [""; 0]);
+    assert_eq!(
+        [drift(&profile, &after), drift(&profile, &products(30..40, |_| {}))].concat(),
+        [""; 0]
+    );
 }

@@ -10,7 +10,12 @@ use proptest::test_runner::{Config, RngSeed};
 use trommel_vet::{Format, Input};
 
 fn seeded() -> Config {
-    Config { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn inputs(format: Format, texts: &[String]) -> Vec<Input<'_>> {

@@ -4,15 +4,24 @@ use trommel_vet::{Obstacle, obstacle};
 fn obstacles_are_recognised() {
     for (page, kind) in [
         ("<title>Just a moment...</title>", Obstacle::Captcha),
-        ("<title>Shop</title><h1>Hello</h1><p>Please verify that you are a human.", Obstacle::Captcha),
+        (
+            "<title>Shop</title><h1>Hello</h1><p>Please verify that you are a human.",
+            Obstacle::Captcha,
+        ),
         ("<title>403 Forbidden</title><h1>Forbidden</h1>", Obstacle::Block),
         ("<title>Shop</title><h1>Sorry, you have been blocked</h1>", Obstacle::Block),
         ("Too Many Requests", Obstacle::Block),
-        ("<title>Sign in | Shop</title><h1>Welcome back</h1><input type=password>", Obstacle::Login),
+        (
+            "<title>Sign in | Shop</title><h1>Welcome back</h1><input type=password>",
+            Obstacle::Login,
+        ),
         ("<form>Käyttäjä <input> Salasana <input type=password></form>", Obstacle::Login),
         ("<h1>503 Service Temporarily Unavailable</h1>", Obstacle::Outage),
         ("<h1>We’ll be back soon!</h1>", Obstacle::Outage),
-        ("<title>Shop</title><nav><a href=/>Home</a></nav><h1>Page not found</h1>", Obstacle::Error),
+        (
+            "<title>Shop</title><nav><a href=/>Home</a></nav><h1>Page not found</h1>",
+            Obstacle::Error,
+        ),
         ("<h1>Oops! Something went wrong.</h1>", Obstacle::Error),
     ] {
         assert_eq!(obstacle(page), Some(kind), "{page}");

@@ -22,7 +22,8 @@ fn shop_page(name: &str, price: &str) -> String {
 
 #[test]
 fn rare_lines_are_among_the_first_chosen() {
-    let mut lines: Vec<String> = (0..5000).map(|n| format!("10:{n} INFO app[{n}]: job {n} done")).collect();
+    let mut lines: Vec<String> =
+        (0..5000).map(|n| format!("10:{n} INFO app[{n}]: job {n} done")).collect();
     lines[1234] = "10:7 INFO app: job 7 done".into();
     lines[4321] = "    at Worker.run(Worker.java:8)".into();
     assert_eq!(choose(&inputs(Format::Text, &lines), 3), [0, 4321, 1234]);
@@ -38,7 +39,9 @@ fn a_row_with_an_empty_cell_is_chosen() {
 fn samples_keep_what_code_needs_and_drop_the_rest() {
     let pages = [shop_page("Tent", "$90"), shop_page("Stove", "$35")];
     let [first, second] = render_samples(&inputs(Format::Html, &pages), 3000).try_into().unwrap();
-    for kept in [r#"<h1 class="name">Tent</h1>"#, r#"itemprop="price">$90"#, "Tent-sku", "Warranty of Tent"] {
+    for kept in
+        [r#"<h1 class="name">Tent</h1>"#, r#"itemprop="price">$90"#, "Tent-sku", "Warranty of Tent"]
+    {
         assert!(first.contains(kept), "{kept} is not in {first}");
     }
     assert!(first.contains("<!-- 196 more <li> alike -->"), "{first}");

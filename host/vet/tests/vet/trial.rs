@@ -4,8 +4,18 @@ use trommel_vet::{Case, Format, Input, Outcome, Severity, Trial};
 
 use crate::{SOUP, seeded};
 
-const NAMES: [&str; 10] =
-    ["Alder", "Birch & Co", "Cedar", "Damson", "Elder", "Fir Tree", "Gorse", "Hazel", "Ivy Leaf", "Juniper"];
+const NAMES: [&str; 10] = [
+    "Alder",
+    "Birch & Co",
+    "Cedar",
+    "Damson",
+    "Elder",
+    "Fir Tree",
+    "Gorse",
+    "Hazel",
+    "Ivy Leaf",
+    "Juniper",
+];
 
 /// Ten inputs with their right records.
 struct Job {
@@ -28,7 +38,10 @@ impl Job {
                  <p>Phone: <span>{phone}</span> | Book online</p><ul class=tags><li>t{n}<li>u{n}</ul>",
                 name.replace('&', "&amp;")
             );
-            (page, json!({ "name": name, "price": price, "phone": phone, "tags": [format!("t{n}"), format!("u{n}")] }))
+            (
+                page,
+                json!({ "name": name, "price": price, "phone": phone, "tags": [format!("t{n}"), format!("u{n}")] }),
+            )
         })
     }
 
@@ -42,7 +55,8 @@ impl Job {
 
     fn schema(&self) -> Value {
         let names = self.records[0].as_object().unwrap().iter();
-        let property = |value: &Value| if value.is_array() { json!({ "items": {} }) } else { json!({}) };
+        let property =
+            |value: &Value| if value.is_array() { json!({ "items": {} }) } else { json!({}) };
         json!({ "properties": names.map(|(name, value)| (name.clone(), property(value))).collect::<Map<_, _>>() })
     }
 
@@ -114,7 +128,10 @@ fn a_slip_in_every_page_is_named() {
 fn slips_in_lines_are_named() {
     let job = Job::lines();
     assert_eq!(job.ids(|n, r| r["message"] = json!(format!("planted {}", NAMES[n]))), ["leftover"]);
-    assert_eq!(job.ids(|n, r| (r["pid"], r["tid"]) = (json!(90 + n), json!(700 + n))), ["swapped:pid"]);
+    assert_eq!(
+        job.ids(|n, r| (r["pid"], r["tid"]) = (json!(90 + n), json!(700 + n))),
+        ["swapped:pid"]
+    );
     assert_eq!(job.ids(|_, r| r["tid"] = r["pid"].clone()), ["duplicate:tid"]);
     assert_eq!(job.ids(|n, r| *r = if n == 3 { Value::Null } else { r.take() }), ["skipped"]);
 }
@@ -137,7 +154,10 @@ fn sample_values_in_code_are_an_error_but_not_in_comments() {
     let cases = job.cases(|_, _| {});
     let trial = Trial::new(&job.schema(), &cases);
     let finding = trial.findings(r#"for name in ["Alder", 'Cedar'] {}"#).remove(0);
-    assert_eq!((&*finding.id, finding.severity, finding.inputs), ("copied:name", Severity::Error, vec![0, 2]));
+    assert_eq!(
+        (&*finding.id, finding.severity, finding.inputs),
+        ("copied:name", Severity::Error, vec![0, 2])
+    );
     assert_eq!(trial.findings("// such as \"Alder\"\n# or \"Cedar\"\n"), []);
 }
 

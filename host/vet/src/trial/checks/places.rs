@@ -31,8 +31,7 @@ pub(super) fn elsewhere(trial: &Trial, column: &Column) -> Option<Finding> {
     let evidence = column.by_case().filter_map(|cells| {
         let source = &trial.sources[cells[0].case];
         let is_away = |cell: &&Cell| {
-            !cell.is_empty()
-                && !homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
+            !cell.is_empty() && !homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
         };
         let cell = cells.iter().find(is_away)?;
         let (home, text) = overlooked(trial, homes, cells)?;

@@ -47,9 +47,11 @@ pub(super) fn constant(trial: &Trial, column: &Column) -> Option<Finding> {
     // A log can be all of one day and one host. On a page, much is the same everywhere, so only
     // a label or the schema vouches for a value.
     // Of a date that was normalised, only the day is sure to be written the same.
-    let day = pattern!(r"^\d{4}-\d\d-(0?(\d+))$").captures(&first.text).map(|date| date.extract().1);
+    let day =
+        pattern!(r"^\d{4}-\d\d-(0?(\d+))$").captures(&first.text).map(|date| date.extract().1);
     let spellings = day.unwrap_or([&first.text, &first.text]).map(normal);
-    let has_it = |cell: &Cell| spellings.iter().any(|words| trial.sources[cell.case].words.contains(words));
+    let has_it =
+        |cell: &Cell| spellings.iter().any(|words| trial.sources[cell.case].words.contains(words));
     let is_in_every_input = column.cells.iter().all(has_it);
     let is_vouched_for = !trial.is_all(Format::Html)
         || (is_choice && !first.value.is_boolean())
