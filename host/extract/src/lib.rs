@@ -1,0 +1,39 @@
+//! From sources to validated records, through an extractor that a model writes and heals.
+//!
+//! [`extract`] does a [`Job`]. Its pipeline moves in windows: read, run, validate, verdict, judge,
+//! commit. The stages up to the verdict know no model. A supervisor above them loads or writes the
+//! extractor, and when a window shows failures or drift it heals the extractor and runs the window
+//! again, so data never flows backwards.
+//!
+//! Accepted code lives in a [`Folder`] of [`Version`]s; code that needs a person's yes waits as a
+//! [`Proposal`]. A [`Workshop`] opens the same authoring loop to an author outside trommel.
+
+mod answers;
+mod audit;
+mod author;
+mod example;
+mod folder;
+mod host;
+mod job;
+mod judge;
+mod pipeline;
+mod prompt;
+mod reading;
+mod report;
+mod run;
+mod supervisor;
+mod target;
+mod upkeep;
+mod workshop;
+
+pub use answers::Answers;
+pub use folder::{Author, Folder, Manifest, Note, Version};
+pub use host::{Host, Observer};
+pub use job::{Job, Output, Settings};
+pub use pipeline::{Sifter, Verdict};
+pub use report::{Agreement, DriftReport, Report, SourceReport, SourceStatus};
+pub use run::{extract, retry};
+pub use supervisor::Proposal;
+pub use target::Target;
+pub use upkeep::{Tested, rollback, score, test_examples};
+pub use workshop::{Tried, Workshop};

@@ -1,0 +1,85 @@
+//! Having a model write or revise an extractor.
+//!
+//! A [`Commission`] says what is wanted. An [`Examiner`] compiles each reply, tries it, vets its
+//! records and has them cross-checked. [`write`] puts the two into the repair loop.
+
+mod commission;
+mod cross_check;
+mod examiner;
+mod objections;
+mod reply;
+mod trial;
+
+use std::fmt::Write;
+
+use anyhow::{Error, Result, anyhow};
+use tokio::sync::Mutex;
+use trommel_error::counted;
+use trommel_model::{End, Feedback, Key, Proposal, Request, Verdict};
+
+pub(crate) use self::commission::{Commission, Revision, code_part, judged_fields};
+use self::examiner::Rejection;
+pub(crate) use self::examiner::{Candidate, Examined, Examiner};
+pub(crate) use self::objections::FAILURES;
+use crate::{Host, Settings};
+
+pub(crate) enum Written {
+    Accepted(Box<Candidate>),
+    Failed(Failed),
+}
+
+pub(crate) struct Failed {
+    pub(crate) error: Error,
+    /// The code that came closest.
+    pub(crate) best: Option<String>,
+    /// Whether the model got as far as replying.
+    pub(crate) was_paid_for: bool,
+}
+
+/// `key` names this piece of work in a replay file.
+pub(crate) async fn write(host: &Host, settings: &Settings, commission: Commission, key: &str) -> Result<Written> {
+    let model = host.model("to write an extractor")?;
+    host.compiler.ready(commission.language).await?;
+    let mut examiner = Examiner::new(host, settings, commission, key);
+    let (system, brief) = examiner.brief().await?;
+    let request = Request::new(Key::new(examiner.purpose, key), system, brief);
+
+    let state = Mutex::new((examiner, Vec::new()));
+    let state_ref = &state;
+    let check = move |Proposal { attempt, text }| async move {
+        let (examiner, rejections) = &mut *state_ref.lock().await;
+        Ok(match examiner.examine(&text).await? {
+            Examined::Passed(candidate) => Verdict::Pass(Ok(candidate)),
+            Examined::Declined(why) => Verdict::Pass(Err(why)),
+            Examined::Rejected(rejection) => {
+                host.note(format!("try {attempt}: {}", rejection.gist));
+                let feedback = Feedback { text: rejection.feedback.clone(), score: rejection.score };
+                rejections.push((attempt, *rejection));
+                Verdict::Fail(feedback)
+            }
+        })
+    };
+    let repaired = model.repair(request, check, settings.tries).await;
+    let (_, rejections): (_, Vec<(u32, Rejection)>) = state.into_inner();
+    let best = rejections.iter().map(|(_, it)| it).max_by(|a, b| a.score.total_cmp(&b.score));
+
+    let error = match (repaired.end, best.and_then(|best| best.doubtful.clone())) {
+        (End::Passed(Ok(candidate)), _) => return Ok(Written::Accepted(candidate)),
+        (End::Passed(Err(why)), _) => anyhow!("the model sees nothing to mend in these inputs: {why}"),
+        (End::OutOfTries, Some(doubtful)) => return Ok(Written::Accepted(doubtful.into())),
+        (End::OutOfTries, None) => out_of_tries(repaired.attempts.len(), &rejections),
+        (End::Stopped(error), _) => error,
+    };
+    let best = best.and_then(|best| best.code.clone());
+    Ok(Written::Failed(Failed { error, best, was_paid_for: !repaired.attempts.is_empty() }))
+}
+
+fn out_of_tries(tries: usize, rejections: &[(u32, Rejection)]) -> Error {
+    let mut message = format!("no extractor passed in {}", counted(tries, "attempt"));
+    for number in (1..).take(tries) {
+        let rejection = rejections.iter().find(|(attempt, _)| *attempt == number);
+        let gist = rejection.map_or("the reply was cut off", |(_, it)| &it.gist);
+        let _ = write!(message, "\n  {number}. {gist}");
+    }
+    anyhow!(message)
+}

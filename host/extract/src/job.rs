@@ -1,0 +1,70 @@
+//! What to extract, from where, to where, and within which bounds.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use trommel_compile::Language;
+use trommel_data::Access;
+use trommel_sandbox::Limits;
+use trommel_schema::Schema;
+
+use crate::Target;
+
+pub struct Job {
+    pub sources: Vec<String>,
+    pub reading: trommel_data::Options,
+    pub access: Access,
+    pub schema: Schema,
+    pub target: Target,
+    pub output: Output,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Output {
+    /// `None` is stdout.
+    pub path: Option<PathBuf>,
+    pub table: Option<String>,
+    pub key: Option<String>,
+    /// Adds `_origin` to each record.
+    pub origin: bool,
+    pub incremental: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub limits: Limits,
+    /// How many batches run at once.
+    pub jobs: usize,
+    /// How often a model may try at one thing.
+    pub tries: u32,
+    /// The language of new code. A revision keeps its language unless this is set.
+    pub language: Option<Language>,
+    /// Never write or heal code.
+    pub frozen: bool,
+    /// New code waits for a person.
+    pub approve: bool,
+    /// How many inputs a model reads for itself before code is accepted. `None` goes by their kind.
+    pub cross_check: Option<usize>,
+    /// How many inputs a model reads for itself after the run.
+    pub audit: usize,
+    /// Known answers, which new code must meet.
+    pub answers: crate::Answers,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
+            tries: 3,
+            language: None,
+            frozen: false,
+            approve: false,
+            cross_check: None,
+            audit: 0,
+            answers: crate::Answers::default(),
+        }
+    }
+}

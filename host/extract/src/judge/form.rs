@@ -1,0 +1,120 @@
+//! What a model is asked to fill in for one record, and the check of its answer.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use trommel_data::Kind;
+use trommel_model::{Key, Request, find_json};
+use trommel_schema::Schema;
+use trommel_vet::render_content;
+
+use crate::folder::hash_text;
+use crate::pipeline::{Row, input};
+use crate::prompt;
+
+/// How much of an input the model reads.
+const INPUT_CHARS: usize = 40_000;
+
+pub(super) struct Form {
+    whole: Schema,
+    /// The properties that the model fills.
+    part: Schema,
+    kind: Kind,
+    /// The model also decides how many records an input holds.
+    finds_records: bool,
+}
+
+/// One record to complete.
+#[derive(Clone)]
+pub(super) struct Task {
+    pub(super) text: String,
+    url: Option<String>,
+    /// What the code gave.
+    known: Value,
+    /// Tells apart the records of one input.
+    nth: usize,
+}
+
+impl Task {
+    pub(super) fn all_of(row: Row<'_>) -> impl Iterator<Item = Self> {
+        let item = row.item();
+        let tasks = row.records().into_iter().enumerate();
+        tasks.map(move |(nth, known)| Self { text: item.text.clone(), url: item.url.clone(), known, nth })
+    }
+}
+
+impl Form {
+    pub(super) fn new(whole: &Schema, judged: &[String], kind: Kind, is_direct: bool) -> Result<Self> {
+        let part = if is_direct { whole.clone() } else { whole.only(judged)? };
+        let finds_records = is_direct && matches!(kind, Kind::Page | Kind::Text);
+        Ok(Self { whole: whole.clone(), part, kind, finds_records })
+    }
+
+    /// Names the answer to `task` by the model called `model`.
+    pub(super) fn cache_key(&self, task: &Task, model: &str) -> String {
+        // With one record to an input, the answer outlives changes to the code's part of it.
+        let record = (task.nth > 0 || self.kind == Kind::Page).then_some(&task.known);
+        hash_text(&json!([task.text, record, self.part.hash(), model]).to_string())
+    }
+
+    pub(super) fn request(&self, task: &Task) -> Request {
+        let content = render_content(input(self.kind, &task.text), INPUT_CHARS);
+        let known = task.known.as_object().filter(|known| !known.is_empty()).map(|_| task.known.to_string());
+        let url = task.url.as_ref().filter(|_| self.kind == Kind::Page);
+        let question = json!({ "url": url, "text": content.text, "cut": content.cut, "known": known });
+        let system = prompt::render("fill-system", json!({ "many": self.finds_records }));
+        let key = Key::new("judge", format!("{:.16}-{}", hash_text(&task.text), task.nth));
+        Request::new(key, system, prompt::render("fill", question)).with_schema(self.reply_schema())
+    }
+
+    fn reply_schema(&self) -> Value {
+        let mut record = self.part.json().clone();
+        if !self.finds_records {
+            return record;
+        }
+        let mut list = json!({ "type": "object", "required": ["records"], "additionalProperties": false });
+        // References lead from the root, so what they lead to must stay there.
+        for keyword in ["$schema", "$defs", "definitions"] {
+            if let Some(value) = record.as_object_mut().and_then(|it| it.shift_remove(keyword)) {
+                list[keyword] = value;
+            }
+        }
+        list["properties"]["records"] = json!({ "type": "array", "items": record });
+        list
+    }
+
+    /// The answer in `reply`, if it completes `task`; otherwise what to tell the model.
+    pub(super) fn check(&self, task: &Task, reply: &str) -> Result<Value, String> {
+        let answer = find_json(reply)?;
+        self.complete(task, &answer).map(|_| answer)
+    }
+
+    /// The valid records that `answer` makes of `task`, as JSON Lines.
+    pub(super) fn complete(&self, task: &Task, answer: &Value) -> Result<String, String> {
+        let is_list = self.finds_records && (answer.as_object().is_some_and(|it| it.len() == 1));
+        let parts = match answer["records"].as_array().filter(|_| is_list) {
+            Some(parts) => parts,
+            None => std::slice::from_ref(answer),
+        };
+        let records = parts.iter().map(|part| {
+            let record = self.whole.check_value(self.merged(task, part)?);
+            record.map(|record| format!("{record}\n")).map_err(|violations| {
+                prompt::render("fill-invalid", json!({ "violations": violations.to_string() }))
+            })
+        });
+        records.collect()
+    }
+
+    fn merged(&self, task: &Task, part: &Value) -> Result<Value, String> {
+        let mut record = task.known.clone();
+        let is_declared = |schema: &Schema, name: &str| schema.fields().iter().any(|it| it.name == name);
+        for (name, value) in part.as_object().ok_or("Reply with one JSON object.")? {
+            // A strict provider writes null for what it would have left out.
+            let is_left_out = value.is_null() && self.part.fields().iter().any(|it| it.name == *name && !it.required && !it.nullable);
+            let is_codes = is_declared(&self.whole, name) && !is_declared(&self.part, name);
+            if !is_left_out && !is_codes {
+                record[name] = value.clone();
+            }
+        }
+        Ok(record)
+    }
+}

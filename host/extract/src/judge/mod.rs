@@ -1,0 +1,238 @@
+//! Judged fields: a model completes each record, and its answers are kept for the next run.
+
+mod form;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Error, Result, anyhow};
+use futures::{StreamExt, stream};
+use serde_json::Value;
+use trommel_data::Kind;
+use trommel_error::{counted, render};
+use trommel_journal::Memo;
+use trommel_model::{End, Model, Proposal, Verdict};
+use trommel_schema::Schema;
+
+use self::form::{Form, Task};
+use crate::pipeline::{Fate, Fault, Window, spread};
+use crate::{Host, Report};
+
+const ANSWERS: &str = "judged";
+/// For each schema, the model that last answered.
+const JUDGES: &str = "judges";
+
+/// With this many calls ahead the cost is projected, and with that many a person is asked.
+const CALLS_TO_MENTION: usize = 10;
+const CALLS_TO_ASK: usize = 50;
+const GUESSED_OUTPUT_TOKENS: u64 = 200;
+/// This many failed calls in a row are an outage.
+const MOST_OUTAGES: usize = 8;
+/// A feed entry with less text than this is only a pointer to its article.
+const TEASER_CHARS: usize = 600;
+
+pub(crate) struct Judge {
+    host: Host,
+    schema: Schema,
+    kind: Kind,
+    tries: u32,
+    answers: Memo,
+    /// Why no further call is made.
+    halt: OnceLock<Error>,
+    outages: AtomicUsize,
+    /// Of the sources, if known.
+    total_bytes: Option<u64>,
+    calls: usize,
+    has_warned_of_teasers: bool,
+}
+
+impl Judge {
+    pub(crate) fn new(host: &Host, schema: &Schema, kind: Kind, tries: u32) -> Self {
+        Self {
+            host: host.clone(),
+            schema: schema.clone(),
+            kind,
+            tries,
+            answers: host.run.journal().memo(ANSWERS),
+            halt: OnceLock::new(),
+            outages: AtomicUsize::new(0),
+            total_bytes: None,
+            calls: 0,
+            has_warned_of_teasers: false,
+        }
+    }
+
+    /// Tells the user which properties cost tokens.
+    pub(crate) fn announce(&mut self, judged: &[String], total_bytes: Option<u64>) {
+        self.total_bytes = total_bytes;
+        let names = self.schema.fields().iter().map(|field| field.name.as_str());
+        let by_code: Vec<_> = names.filter(|name| judged.iter().all(|it| it != name)).collect();
+        if !judged.is_empty() && !by_code.is_empty() {
+            self.host.note(format!("by code: {}; judged by a model: {}", by_code.join(", "), judged.join(", ")));
+        }
+    }
+
+    pub(crate) fn has_halted(&self) -> bool {
+        self.halt.get().is_some()
+    }
+
+    /// Completes every record of `window`. An input with a record that cannot be is quarantined.
+    pub(crate) async fn fill(&mut self, window: &mut Window, judged: &[String], is_direct: bool) -> Result<()> {
+        if judged.is_empty() && !is_direct {
+            return Ok(());
+        }
+        let form = Form::new(&self.schema, judged, self.kind, is_direct)?;
+        let judge = self.name().await?;
+        let keyed = |task| (form.cache_key(&task, &judge), task);
+        let tasks: Vec<Vec<_>> = window.rows().map(|row| Task::all_of(row).map(keyed).collect()).collect();
+
+        let mut answers: HashMap<String, Result<Value, String>> = HashMap::new();
+        let mut open = Vec::new();
+        for (key, task) in tasks.iter().flatten() {
+            if answers.contains_key(key) {
+                continue;
+            }
+            let kept = self.answers.get(key).await?.filter(|it| form.complete(task, it).is_ok());
+            if kept.is_none() {
+                open.push((key.clone(), task.clone()));
+            }
+            answers.insert(key.clone(), kept.ok_or_else(String::new));
+        }
+        self.warn_of_teasers(&open);
+        self.project(&form, &open, window.bytes());
+        answers.extend(self.ask_all(&form, open).await?);
+
+        let mut tasks = tasks.into_iter();
+        for sifted in &mut window.0 {
+            for (index, tasks) in (0..sifted.fates.len()).zip(&mut tasks).filter(|(_, it)| !it.is_empty()) {
+                let records = tasks.iter().map(|(key, task)| form.complete(task, answers[key].as_ref()?));
+                sifted.fates[index] = match records.collect::<Result<String, String>>() {
+                    Ok(lines) if lines.is_empty() => Fate::Skipped(sifted.append("the model found no record")),
+                    Ok(lines) => Fate::Extracted(sifted.append(&lines)),
+                    Err(why) => Fault::unjudged(why).into(),
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// Whose answers count. Without a model, those of the last one are still good.
+    async fn name(&self) -> Result<String> {
+        let judges = self.host.run.journal().memo(JUDGES);
+        let last = judges.get(self.schema.hash()).await?;
+        let last = last.as_ref().and_then(Value::as_str).unwrap_or_default();
+        // A command may hold a secret.
+        match self.host.model.as_ref().map(|model| crate::folder::hash_text(model.name())) {
+            Some(name) if name != last => judges.put(self.schema.hash(), &name.as_str().into()).await.map(|()| name),
+            _ => Ok(last.to_owned()),
+        }
+    }
+
+    async fn ask_all(&self, form: &Form, open: Vec<(String, Task)>) -> Result<Vec<(String, Result<Value, String>)>> {
+        let total = open.len();
+        let concurrency = self.host.model.as_ref().map_or(1, Model::concurrency);
+        let asked = stream::iter(open).map(|(key, task)| async move { (key, self.ask(form, task).await) });
+        let mut asked = asked.buffer_unordered(concurrency).boxed();
+        let mut answers = Vec::with_capacity(total);
+        while let Some((key, answer)) = asked.next().await {
+            // Kept at once, so that a killed run does not pay for it again.
+            if let Ok(answer) = &answer {
+                self.answers.put(&key, answer).await?;
+            }
+            answers.push((key, answer));
+            self.host.observer.judging(answers.len(), total);
+        }
+        Ok(answers)
+    }
+
+    async fn ask(&self, form: &Form, task: Task) -> Result<Value, String> {
+        let halted = |error| Err(format!("{:#}", self.halt.get_or_init(|| error)));
+        if let Some(error) = self.halt.get() {
+            return Err(format!("{error:#}"));
+        }
+        let model = match self.host.model("to fill the judged fields") {
+            Ok(model) => model,
+            Err(error) => return halted(error),
+        };
+        let check = |Proposal { text, .. }| {
+            std::future::ready(Ok(form.check(&task, &text).map_or_else(Verdict::fail, Verdict::Pass)))
+        };
+        let repaired = model.repair(form.request(&task), check, self.tries).await;
+        let last = repaired.attempts.last().and_then(|attempt| attempt.feedback.as_ref());
+        match repaired.end {
+            End::Passed(answer) => {
+                self.outages.store(0, Ordering::Relaxed);
+                Ok(answer)
+            }
+            End::OutOfTries => {
+                let feedback = last.map(|it| it.text.split("\n\n").take(2).collect::<Vec<_>>().join(" "));
+                Err(format!("no valid answer in {}: {}", counted(self.tries, "attempt"), feedback.unwrap_or_default()))
+            }
+            End::Stopped(error) if self.may_go_on(&error) => Err(format!("{error:#}")),
+            End::Stopped(error) => halted(error),
+        }
+    }
+
+    fn may_go_on(&self, error: &Error) -> bool {
+        match trommel_model::Error::of(error) {
+            Some(trommel_model::Error::Unavailable(_)) => self.outages.fetch_add(1, Ordering::Relaxed) + 1 < MOST_OUTAGES,
+            other => other.is_some_and(|error| error.is_about_the_request()),
+        }
+    }
+
+    /// Says what `open` and the windows after it will cost, and lets a person stop that.
+    fn project(&mut self, form: &Form, open: &[(String, Task)], window_bytes: usize) {
+        let before = self.calls;
+        self.calls += open.len();
+        let crosses = |threshold| before < threshold && self.calls >= threshold;
+        if self.host.model.is_none() || !(crosses(CALLS_TO_MENTION) || crosses(CALLS_TO_ASK)) {
+            return;
+        }
+        let costs: Vec<u64> = spread(open.len(), 16).map(|at| form.request(&open[at].1).estimate_tokens()).collect();
+        let each = costs.iter().sum::<u64>() / costs.len() as u64 + GUESSED_OUTPUT_TOKENS;
+        // Only plain text is as long on disk as its inputs are.
+        let total = self.total_bytes.filter(|_| matches!(self.kind, Kind::Lines | Kind::Jsonl | Kind::Page | Kind::Text));
+        let windows = total.map_or(1, |total| (total / window_bytes.max(1) as u64).max(1));
+        let calls = open.len() as u64 * windows;
+        self.host.note(format!("judging {}: about {} tokens projected", counted(calls, "record"), calls * each));
+        if crosses(CALLS_TO_ASK) && self.host.observer.confirm("Go on?") == Some(false) {
+            let _ = self.halt.set(anyhow!("you chose not to spend the tokens"));
+        }
+    }
+
+    fn warn_of_teasers(&mut self, open: &[(String, Task)]) {
+        if self.kind != Kind::Feed || self.has_warned_of_teasers {
+            return;
+        }
+        let teasers = open.iter().filter(|(_, task)| is_teaser(&task.text)).count();
+        if teasers > 0 {
+            self.has_warned_of_teasers = true;
+            self.host.warn(format!(
+                "{teasers} of {} entries hold only a teaser to judge from\nhint: `--fetch-links` gives each entry its linked page",
+                open.len()
+            ));
+        }
+    }
+
+    /// A halt fails a run that has no records. Otherwise it needs attention.
+    pub(crate) fn conclude(self, report: &mut Report) -> Result<()> {
+        let Some(error) = self.halt.into_inner() else { return Ok(()) };
+        let is_budget = matches!(trommel_model::Error::of(&error), Some(trommel_model::Error::BudgetSpent { .. }));
+        if report.records == 0 && !is_budget {
+            return Err(error);
+        }
+        self.host.warn(format!("stopped early: {}", render(&error)));
+        report.flag(if is_budget { "a spent token budget" } else { "records that could not be judged" });
+        Ok(())
+    }
+}
+
+fn is_teaser(entry: &str) -> bool {
+    let entry: Value = serde_json::from_str(entry).unwrap_or_default();
+    let length = |name: &str| {
+        let html = crate::pipeline::input(Kind::Page, entry[name].as_str().unwrap_or_default());
+        trommel_vet::render_content(html, 2 * TEASER_CHARS).text.len()
+    };
+    entry["page"].is_null() && entry["url"].is_string() && length("content").max(length("summary")) < TEASER_CHARS
+}

@@ -1,0 +1,239 @@
+//! Committing a window: records to the sink, then progress and quarantine to the journal.
+//!
+//! That order, with the sink's checkpoint in the journal's commit, is what makes a killed
+//! incremental run end with every record exactly once.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use trommel_data::sink::{self, Column, ColumnType, Sink};
+use trommel_data::{Bookmark, Kind};
+use trommel_journal::{Commit, ContentHash, Failure, QuarantineFilter, Quarantined};
+use trommel_schema::{FieldType, Schema};
+
+use super::{Fate, Fault, Row, Sifted, UNJUDGED, Window};
+use crate::{Host, Job, Output, Target};
+
+const ORIGIN: &str = "_origin";
+
+/// What the journal keeps of a job, so that its quarantine can be retried.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Rerun {
+    pub(crate) schema: Value,
+    pub(crate) target: Target,
+    pub(crate) kind: Kind,
+    pub(crate) output: Output,
+}
+
+pub(crate) struct Ledger {
+    host: Host,
+    name: String,
+    job: trommel_journal::Job,
+    sink: Sink,
+    output: Output,
+    /// The keys that are in quarantine.
+    held: HashSet<String>,
+}
+
+impl Ledger {
+    pub(crate) async fn open(host: &Host, name: String, schema: &Schema, output: Output) -> Result<Self> {
+        let Output { path, table, key, origin, incremental } = output.clone();
+        let columns = columns(schema, origin);
+        let sink = Sink::open(sink::Options { path, table, key, columns, incremental })?;
+        let journal = host.run.journal();
+        let job = journal.job(&name, journal.rerun(&name).await?.unwrap_or_default()).await?;
+        let held = job.quarantined_keys().await?;
+        let mut ledger = Self { host: host.clone(), name, job, sink, output, held };
+        if incremental {
+            ledger.resume().await?;
+        }
+        Ok(ledger)
+    }
+
+    /// Runs with the same name share their progress and their quarantine.
+    pub(crate) fn name_for(job: &Job) -> Result<String> {
+        let Output { path, table, incremental, .. } = &job.output;
+        let path = path.as_deref().filter(|path| *path != "-").map(std::path::absolute).transpose()?;
+        // Relative where it can be, so that a project can be moved with its journal.
+        let here = std::env::current_dir()?;
+        let path = path.as_ref().map(|path| path.strip_prefix(&here).unwrap_or(path));
+        let identity = match (incremental, path) {
+            (true, Some(path)) => json!([path, table]),
+            (true, None) => json!([job.schema.hash(), job.target]),
+            (false, _) => json!([path, table, job.schema.title(), job.target, job.sources]),
+        };
+        Ok(blake3::hash(identity.to_string().as_bytes()).to_hex()[..16].to_owned())
+    }
+
+    async fn resume(&mut self) -> Result<()> {
+        let stored = self.job.checkpoint().await?.map(serde_json::from_value).transpose()?;
+        let resumed = self.sink.resume(stored.as_ref())?;
+        if resumed.starts_over {
+            self.host.note("the earlier output is gone, so every input is read again");
+            self.job.reset().await?;
+        }
+        if resumed.has_other_records {
+            self.host.warn("the output holds records from another run; they stay, and may be repeated");
+        }
+        let checkpoint = Some(serde_json::to_value(resumed.checkpoint)?);
+        self.job.commit(&self.host.run, Commit { checkpoint, ..Commit::default() }).await?;
+        Ok(())
+    }
+
+    /// What says which inputs are done, if the run is incremental.
+    pub(crate) fn progress(&self) -> Option<trommel_journal::Job> {
+        self.output.incremental.then(|| self.job.clone())
+    }
+
+    pub(crate) async fn bookmarks(&self) -> Result<Option<Vec<Bookmark>>> {
+        let Some(job) = self.progress() else { return Ok(None) };
+        let stored = job.bookmarks().await?.into_values();
+        Ok(Some(stored.map(serde_json::from_value).collect::<Result<_, _>>()?))
+    }
+
+    /// What earlier incremental runs could not judge. A plain run reads it again anyway.
+    pub(crate) async fn unjudged(&self) -> Result<Vec<Quarantined>> {
+        if !self.output.incremental || self.held.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (job, error_kind) = (Some(self.name.clone()), Some(UNJUDGED.into()));
+        let filter = QuarantineFilter { job, error_kind, ..QuarantineFilter::default() };
+        self.host.run.journal().quarantine(filter, u32::MAX).await
+    }
+
+    pub(crate) async fn describe(&self, schema: &Schema, target: &Target, kind: Kind) -> Result<()> {
+        let (schema, target, output) = (schema.json().clone(), target.clone(), self.output.clone());
+        let rerun = serde_json::to_value(Rerun { schema, target, kind, output })?;
+        self.host.run.journal().job(&self.name, rerun).await.map(drop)
+    }
+
+    /// Says how many of the window's failures a person has already dismissed.
+    pub(crate) async fn commit(&mut self, window: &Window) -> Result<usize> {
+        let mut commit = Commit::default();
+        for sifted in &window.0 {
+            self.write(sifted)?;
+            if self.output.incremental {
+                match sifted.batch.bookmark() {
+                    Some(mark) => commit.bookmarks.push((mark.source.clone(), json!(mark))),
+                    None => commit.done.extend(sifted.rows().map(|row| (row.key(), ContentHash::of(row.text())))),
+                }
+            }
+        }
+        if !self.held.is_empty() {
+            let passed = window.rows().filter(|row| row.fault().is_none()).map(|row| row.key());
+            commit.resolved = passed.filter(|key| self.held.remove(key)).collect();
+        }
+        commit.quarantined = window.faults().map(failure).collect();
+        if self.output.incremental {
+            commit.checkpoint = Some(serde_json::to_value(self.sink.commit()?)?);
+        } else {
+            self.sink.flush()?;
+            if commit.quarantined.is_empty() && commit.resolved.is_empty() {
+                return Ok(0);
+            }
+        }
+        Ok(self.job.commit(&self.host.run, commit).await?.already_dismissed)
+    }
+
+    /// Keeps some failures of a window that will not be committed.
+    pub(crate) async fn quarantine(&self, faults: &[(Row<'_>, &Fault)]) -> Result<()> {
+        let quarantined = faults.iter().copied().map(failure).collect();
+        self.job.commit(&self.host.run, Commit { quarantined, ..Commit::default() }).await.map(drop)
+    }
+
+    fn write(&mut self, sifted: &Sifted) -> Result<()> {
+        if !self.output.origin && !self.output.incremental {
+            return stretches(sifted).try_for_each(|range| self.sink.write(sifted.text[range].as_bytes()));
+        }
+        let mut buffer = String::new();
+        // An input that fails now keeps the rows that it gave before.
+        for row in sifted.rows().filter(|row| row.fault().is_none()) {
+            let lines = if self.output.origin { with_origin(row, &mut buffer) } else { row.lines() };
+            if self.output.incremental {
+                self.sink.write_input(&row.key(), lines.as_bytes())?;
+            } else {
+                self.sink.write(lines.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether finishing would put this run's output in place of an earlier one.
+    pub(crate) fn replaces_a_file(&self) -> bool {
+        !self.output.incremental && self.output.path.as_ref().is_some_and(|path| path.is_file())
+    }
+
+    /// `saw_all` says that the run read every input of its job.
+    pub(crate) async fn finish(self, saw_all: bool) -> Result<()> {
+        self.sink.finish()?;
+        if saw_all && !self.output.incremental && !self.held.is_empty() {
+            self.job.resolve_earlier(&self.host.run).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Where the valid records are, with neighbours joined so that they are written at once.
+fn stretches(sifted: &Sifted) -> impl Iterator<Item = Range<usize>> {
+    let ranges = sifted.fates.iter().filter_map(|fate| match fate {
+        Fate::Extracted(range) => Some(range.clone()),
+        Fate::Skipped(_) | Fate::Failed(_) => None,
+    });
+    let mut ranges = ranges.peekable();
+    std::iter::from_fn(move || {
+        let mut stretch = ranges.next()?;
+        while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
+            stretch.end = next.end;
+        }
+        Some(stretch)
+    })
+}
+
+fn with_origin<'a>(row: Row<'_>, buffer: &'a mut String) -> &'a str {
+    let origin = json!(row.origin()).to_string();
+    buffer.clear();
+    for record in row.lines().lines() {
+        if record.contains(ORIGIN) {
+            // The record may have one of its own, which must not be doubled.
+            let mut record: Value = serde_json::from_str(record).expect("a valid record is JSON");
+            record[ORIGIN] = json!(row.origin());
+            buffer.extend([&record.to_string(), "\n"]);
+            continue;
+        }
+        let open = record.trim_end().strip_suffix('}').expect("a valid record is an object");
+        let comma = if open.trim() == "{" { "" } else { "," };
+        buffer.extend([open, comma, "\"", ORIGIN, "\":", &origin, "}\n"]);
+    }
+    buffer
+}
+
+fn failure((row, fault): (Row<'_>, &Fault)) -> Failure {
+    let item = row.item();
+    Failure {
+        key: row.key(),
+        origin: json!(item.origin),
+        source_kind: row.sifted.kind.name().to_owned(),
+        url: item.url,
+        input: item.text,
+        error_kind: fault.kind.clone(),
+        error: fault.message.clone(),
+    }
+}
+
+fn columns(schema: &Schema, origin: bool) -> Vec<Column> {
+    let declared = schema.fields().iter().filter(|field| !origin || field.name != ORIGIN);
+    let columns = declared.map(|field| {
+        let ty = match field.kind {
+            FieldType::Text => ColumnType::Text,
+            FieldType::Integer => ColumnType::Integer,
+            FieldType::Number => ColumnType::Number,
+            FieldType::Boolean => ColumnType::Boolean,
+            FieldType::Json => ColumnType::Json,
+        };
+        Column { name: field.name.clone(), ty }
+    });
+    columns.chain(origin.then(|| Column { name: ORIGIN.into(), ty: ColumnType::Text })).collect()
+}

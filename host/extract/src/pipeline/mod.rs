@@ -1,0 +1,16 @@
+//! The stages that know no model: read, run, validate and commit.
+
+mod conveyor;
+mod fault;
+mod inputs;
+mod ledger;
+mod sift;
+mod window;
+
+pub(crate) use conveyor::{Conveyor, Delivery};
+pub(crate) use fault::{Fault, UNJUDGED, UNREADABLE};
+pub(crate) use inputs::Inputs;
+pub(crate) use ledger::{Ledger, Rerun};
+pub(crate) use sift::has_value;
+pub use sift::{Sifter, Verdict};
+pub(crate) use window::{Fate, Row, Sifted, Window, input, spread};

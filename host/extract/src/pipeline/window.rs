@@ -1,0 +1,170 @@
+//! Inputs together with what became of each.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde_json::Value;
+use trommel_data::{Batch, Item, Kind, Origin};
+use trommel_vet::{Format, Input, Outcome};
+
+use super::Fault;
+
+/// What became of one input. The ranges point into [`Sifted::text`].
+#[derive(Clone, Debug)]
+pub(crate) enum Fate {
+    /// One or more valid records, each ended by a line break.
+    Extracted(Range<usize>),
+    Skipped(Range<usize>),
+    Failed(Box<Fault>),
+}
+
+impl From<Fault> for Fate {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault.into())
+    }
+}
+
+/// A batch that has been through an extractor and validation.
+pub(crate) struct Sifted {
+    pub(crate) batch: Arc<Batch>,
+    pub(crate) kind: Kind,
+    /// The guest's own output, so that good records are never copied, and then any rewritten ones.
+    pub(crate) text: String,
+    /// One for each input.
+    pub(crate) fates: Vec<Fate>,
+}
+
+impl Sifted {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        (0..self.fates.len()).map(|index| Row { sifted: self, index })
+    }
+
+    /// Adds `text` and says where it is.
+    pub(crate) fn append(&mut self, text: &str) -> Range<usize> {
+        let start = self.text.len();
+        self.text.push_str(text);
+        start..self.text.len()
+    }
+}
+
+/// The batches that get one verdict and one commit.
+#[derive(Default)]
+pub(crate) struct Window(pub(crate) Vec<Sifted>);
+
+impl Window {
+    pub(crate) fn len(&self) -> usize {
+        self.0.iter().map(|sifted| sifted.fates.len()).sum()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.iter().map(|sifted| sifted.batch.data().len()).sum()
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.0.iter().flat_map(Sifted::rows)
+    }
+
+    pub(crate) fn faults(&self) -> impl Iterator<Item = (Row<'_>, &Fault)> + Clone {
+        self.rows().filter_map(|row| Some((row, row.fault()?)))
+    }
+
+    /// The input that has `position` inputs before it.
+    pub(crate) fn row(&self, mut position: usize) -> Row<'_> {
+        for sifted in &self.0 {
+            match position.checked_sub(sifted.fates.len()) {
+                Some(further) => position = further,
+                None => return Row { sifted, index: position },
+            }
+        }
+        panic!("the window has no such input")
+    }
+
+    /// Up to `count` inputs from all over the window, leaving out those that no code could read.
+    pub(crate) fn spread(&self, count: usize) -> Vec<Row<'_>> {
+        spread(self.len(), count).map(|at| self.row(at)).filter(Row::is_readable).collect()
+    }
+}
+
+/// Up to `count` ascending positions below `len`, one from each equal stretch.
+pub(crate) fn spread(len: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(len);
+    // A fixed stride could fall in step with a source that repeats itself.
+    let mut random = fastrand::Rng::with_seed(0);
+    (0..count).map(move |nth| random.usize(nth * len / count..(nth + 1) * len / count))
+}
+
+/// One input of a window.
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    pub(crate) sifted: &'a Sifted,
+    pub(crate) index: usize,
+}
+
+impl<'a> Row<'a> {
+    pub(crate) fn text(&self) -> &'a str {
+        self.sifted.batch.text(self.index)
+    }
+
+    pub(crate) fn input(&self) -> Input<'a> {
+        input(self.sifted.kind, self.text())
+    }
+
+    pub(crate) fn item(&self) -> Item {
+        self.sifted.batch.item(self.index)
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.sifted.batch.origin(self.index)
+    }
+
+    pub(crate) fn key(&self) -> String {
+        self.sifted.batch.key(self.index)
+    }
+
+    pub(crate) fn fate(&self) -> &'a Fate {
+        &self.sifted.fates[self.index]
+    }
+
+    pub(crate) fn fault(&self) -> Option<&'a Fault> {
+        match self.fate() {
+            Fate::Failed(fault) => Some(fault),
+            Fate::Extracted(_) | Fate::Skipped(_) => None,
+        }
+    }
+
+    /// Whether an extractor can be expected to handle it.
+    pub(crate) fn is_readable(&self) -> bool {
+        self.fault().is_none_or(Fault::blames_code)
+    }
+
+    /// Its records as JSON Lines. Empty unless it was extracted.
+    pub(crate) fn lines(&self) -> &'a str {
+        match self.fate() {
+            Fate::Extracted(range) => &self.sifted.text[range.clone()],
+            Fate::Skipped(_) | Fate::Failed(_) => "",
+        }
+    }
+
+    pub(crate) fn records(&self) -> Vec<Value> {
+        let parse = |line| serde_json::from_str(line).expect("a valid record is JSON");
+        self.lines().lines().map(parse).collect()
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome {
+        match self.fate() {
+            Fate::Extracted(_) => Outcome::Extracted(self.records()),
+            Fate::Skipped(reason) => Outcome::Skipped(self.sifted.text[reason.clone()].to_owned()),
+            Fate::Failed(_) => Outcome::Failed,
+        }
+    }
+}
+
+/// `text`, as vetting takes an input of this kind.
+pub(crate) fn input(kind: Kind, text: &str) -> Input<'_> {
+    let format = match kind {
+        Kind::Page => Format::Html,
+        Kind::Lines | Kind::Text => Format::Text,
+        Kind::Feed | Kind::Csv | Kind::Jsonl | Kind::Json => Format::Json,
+    };
+    Input { format, text }
+}

@@ -1,0 +1,115 @@
+//! What a run did.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+use trommel_error::counted;
+
+/// What a run did. `inputs` is always `extracted + skipped + quarantined`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// The run's number in the journal.
+    pub run: i64,
+    pub inputs: u64,
+    pub extracted: u64,
+    pub skipped: u64,
+    pub quarantined: u64,
+    pub records: u64,
+    /// Inputs that an incremental run had seen before. They are not among `inputs`.
+    pub unchanged: u64,
+    pub input_bytes: u64,
+    pub model_calls: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub sources: Vec<SourceReport>,
+    /// The folder, file or name of the extractor.
+    pub extractor: Option<String>,
+    /// The properties that a model filled.
+    pub judged: Vec<String>,
+    /// For each property, the share of a sample of the records in which it has a value.
+    pub fields: BTreeMap<String, f64>,
+    /// How many inputs each kind of error quarantined.
+    pub errors: BTreeMap<String, u64>,
+    pub heals: u32,
+    /// Drift that was not healed.
+    pub drift: Vec<DriftReport>,
+    /// How far a model's own reading agreed, for each property.
+    pub audit: BTreeMap<String, Agreement>,
+    /// What a person should look at, each in a few words. Empty if nothing.
+    pub attention: Vec<String>,
+    pub seconds: f64,
+    /// The reader of stdout went away, which ended the run.
+    #[serde(skip)]
+    pub closed_pipe: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceReport {
+    pub source: String,
+    pub status: SourceStatus,
+    pub inputs: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceStatus {
+    Ok,
+    Empty,
+    Failed,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DriftReport {
+    /// Absent if the drift is in whole inputs, such as a rise in failures.
+    pub field: Option<String>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Agreement {
+    pub checked: u64,
+    pub agreed: u64,
+}
+
+impl Report {
+    pub(crate) fn failed_sources(&self) -> usize {
+        self.sources.iter().filter(|source| source.status == SourceStatus::Failed).count()
+    }
+
+    pub(crate) fn count_failure(&mut self, kind: &str) {
+        self.inputs += 1;
+        self.quarantined += 1;
+        *self.errors.entry(kind.to_owned()).or_default() += 1;
+    }
+
+    pub(crate) fn flag(&mut self, what: impl Into<String>) {
+        let what = what.into();
+        if !self.attention.contains(&what) {
+            self.attention.push(what);
+        }
+    }
+}
+
+/// The summary line.
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { extracted, skipped, quarantined, unchanged, seconds, .. } = self;
+        write!(f, "{} from {}", counted(self.records, "record"), counted(self.inputs, "input"))?;
+        write!(f, " ({extracted} extracted, {skipped} skipped, {quarantined} quarantined)")?;
+        if *unchanged > 0 {
+            write!(f, ", {unchanged} unchanged")?;
+        }
+        write!(f, ", {}", counted(self.model_calls, "model call"))?;
+        if self.model_calls > 0 {
+            write!(f, ", {}", counted(self.input_tokens + self.output_tokens, "token"))?;
+        }
+        write!(f, ", {seconds:.2} s")?;
+        if !self.attention.is_empty() {
+            write!(f, "; needs attention: {}", self.attention.join(", "))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Having an extractor revised, without paying twice for a revision that failed.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use trommel_compile::Language;
+use trommel_error::{clip, counted};
+use trommel_vet::Drift;
+
+use super::{Loaded, Proposal, Supervisor};
+use crate::author::{self, Commission, Revision, Written};
+use crate::example::{Example, within_budget};
+use crate::folder::hash_text;
+use crate::pipeline::Window;
+use crate::{Report, Version};
+
+const MEMO: &str = "failed-heals";
+/// How long a failed heal is not tried again.
+const RESPITE: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// What could not be healed in one source, with one schema and one model.
+#[derive(Default, Serialize, Deserialize)]
+struct Tried {
+    symptoms: BTreeSet<String>,
+    at: Timestamp,
+}
+
+impl Supervisor {
+    pub(super) fn language(&self) -> Language {
+        let current = self.version().map(|version| version.manifest.language);
+        match self.folder() {
+            Some(_) => self.settings.language.or(current),
+            None => current,
+        }
+        .unwrap_or_default()
+    }
+
+    /// Says whether there is a new extractor, which `window` must go through.
+    pub(super) async fn heal(&mut self, window: &Window, drifts: &[Drift], report: &mut Report) -> Result<bool> {
+        let Some(Loaded { component, version: Some(current) }) = &self.loaded else { return Ok(false) };
+        if !self.can_write() || self.heals_left == 0 {
+            return Ok(false);
+        }
+        let failed = || window.faults().filter(|(_, fault)| fault.blames_code());
+        let mut symptoms: BTreeSet<String> = failed().map(|(_, fault)| fault.kind.clone()).collect();
+        // A rise in failures is no symptom of its own.
+        let drifting = drifts.iter().filter(|drift| drift.field.is_some() || symptoms.is_empty());
+        let drifting: Vec<_> = drifting.map(|it| format!("drift in {}", it.field.as_deref().unwrap_or("skips"))).collect();
+        symptoms.extend(drifting);
+        if self.was_tried(&symptoms, report).await? {
+            return Ok(false);
+        }
+
+        let offenders: BTreeSet<usize> = drifts.iter().flat_map(|it| it.inputs.iter().copied()).collect();
+        let (mut pool, mut urgent) = (Vec::new(), Vec::new());
+        for (position, row) in window.rows().enumerate().filter(|(_, row)| row.is_readable()) {
+            if row.fault().is_some() || offenders.contains(&position) {
+                urgent.push(pool.len());
+            }
+            pool.push(row.item());
+        }
+        let reason = match (failed().next(), drifts.first()) {
+            (Some((_, fault)), _) => {
+                let first = clip(fault.message.lines().next().unwrap_or_default(), 160);
+                format!("{} failed: {first}", counted(failed().count(), "input"))
+            }
+            (None, drift) => format!("the source drifted: {}", drift.map(Drift::to_string).unwrap_or_default()),
+        };
+        let examples = self.to_keep(current, window, drifts).await;
+        let (current, component) = (current.clone(), component.clone());
+        let known = self.settings.answers.without_order().examples(&pool);
+        let mut commission = Commission::new(self.schema.clone(), self.kind, self.language(), pool, &urgent, known);
+        commission.revision = Some(Revision { current, component, reason: reason.clone(), examples, is_heal: true });
+        self.heals_left -= 1;
+        let healed = self.revise(commission, &reason, symptoms, report).await?;
+        report.heals += u32::from(healed);
+        Ok(healed)
+    }
+
+    /// What the next version must still get right. A person may have meant to break an example.
+    async fn to_keep(&self, current: &Version, window: &Window, drifts: &[Drift]) -> Vec<Example> {
+        if current.examples.is_empty() && drifts.is_empty() {
+            let handled = window.spread(40).into_iter().filter(|row| row.fault().is_none());
+            return within_budget(handled.map(|row| Example::new(row.item(), row.records())));
+        }
+        let items = current.examples.iter().map(Example::item).collect();
+        let results = self.sifter.sift_items(items, self.settings.jobs).await;
+        let pairs = current.examples.iter().zip(results.rows());
+        pairs.filter(|(it, row)| it.is_met_by(&row.outcome())).map(|(it, _)| it.clone()).collect()
+    }
+
+    /// Says whether the revision is now in use. One that cannot be had never fails the run.
+    pub(super) async fn revise(
+        &mut self,
+        commission: Commission,
+        reason: &str,
+        symptoms: BTreeSet<String>,
+        report: &mut Report,
+    ) -> Result<bool> {
+        let base = self.version().map(|version| version.source.as_str());
+        if let Some(proposal) = Proposal::pending(self.host.run.journal(), &self.target, base, &self.schema).await? {
+            self.heals_left = 0;
+            return self.offer(proposal, report).await;
+        }
+        if self.was_tried(&symptoms, report).await? {
+            return Ok(false);
+        }
+        self.host.note(format!("revising `{}`, because {reason}", self.target.name().unwrap_or_default()));
+        let is_heal = commission.revision.as_ref().is_some_and(|revision| revision.is_heal);
+        let language = commission.language;
+        let key = format!("{:.16}", hash_text(&json!([base, symptoms]).to_string()));
+        let (error, was_paid_for) = match author::write(&self.host, &self.settings, commission, &key).await {
+            Ok(Written::Accepted(candidate)) => {
+                let memo_key = self.memo_key();
+                let is_in_use = self.publish(*candidate, language, reason, is_heal, report).await?;
+                if !is_in_use {
+                    self.heals_left = 0;
+                    self.remember(&memo_key, symptoms).await?;
+                }
+                return Ok(is_in_use);
+            }
+            Ok(Written::Failed(failed)) => (failed.error, failed.was_paid_for),
+            Err(error) => (error, false),
+        };
+        self.host.warn(format!("the extractor stays as it is: {}", trommel_error::render(&error)));
+        match was_paid_for {
+            true => self.remember(&self.memo_key(), symptoms).await?,
+            false => self.heals_left = 0,
+        }
+        Ok(false)
+    }
+
+    async fn was_tried(&self, symptoms: &BTreeSet<String>, report: &mut Report) -> Result<bool> {
+        let is_first_try = self.insists && self.heals_left == super::MOST_HEALS;
+        if is_first_try || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms) {
+            return Ok(false);
+        }
+        let waiting = Proposal::list(self.host.run.journal()).await?.iter().any(|it| it.target == self.target);
+        if waiting && self.heals_left > 0 {
+            return Ok(false);
+        }
+        if self.heals_left == super::MOST_HEALS && report.inputs == 0 {
+            self.host.note("a repair of this was tried within the last week; `trommel review retry` tries again");
+        }
+        Ok(true)
+    }
+
+    async fn tried(&self, key: &str) -> Result<Tried> {
+        let stored = self.host.run.journal().memo(MEMO).get(key).await?;
+        let tried = stored.map(serde_json::from_value::<Tried>).transpose()?;
+        Ok(tried.filter(|tried| Timestamp::now().duration_since(tried.at) < RESPITE).unwrap_or_default())
+    }
+
+    async fn remember(&self, key: &str, mut symptoms: BTreeSet<String>) -> Result<()> {
+        symptoms.extend(self.tried(key).await?.symptoms);
+        let tried = json!(Tried { symptoms, at: Timestamp::now() });
+        self.host.run.journal().memo(MEMO).put(key, &tried).await
+    }
+
+    /// Other code, another schema or another model may well do better.
+    fn memo_key(&self) -> String {
+        let source = self.version().map(|version| &version.source);
+        let model = self.host.model.as_ref().map(|model| model.name());
+        hash_text(&json!([source, self.schema.hash(), model, self.settings.tries]).to_string())
+    }
+}

@@ -1,0 +1,69 @@
+//! The authoring loop, turned inside out for an author that trommel does not call itself.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use trommel_data::Access;
+use trommel_schema::Schema;
+
+use crate::author::{Candidate, Examined, Examiner};
+use crate::pipeline::Inputs;
+use crate::supervisor::Supervisor;
+use crate::{Folder, Host, Report, Settings, Target};
+
+/// One new extractor in the making.
+pub struct Workshop {
+    examiner: Examiner,
+    supervisor: Supervisor,
+    passed: Option<Candidate>,
+}
+
+pub enum Tried {
+    /// With some of its records.
+    Passed(Vec<Value>),
+    /// With what is wrong, and how to reply.
+    Rejected(String),
+}
+
+impl Workshop {
+    /// Reads samples from `sources`. `target` must name a folder that holds no extractor yet.
+    pub async fn open(
+        host: &Host,
+        (sources, reading, access): (&[String], trommel_data::Options, Access),
+        schema: Schema,
+        target: Target,
+        settings: Settings,
+    ) -> Result<Self> {
+        let mut inputs = Inputs::new(trommel_data::open(sources, reading, access).await?, None);
+        let target = target.located(&schema, inputs.kind, inputs.host());
+        let Target::Folder(path) = &target else { anyhow::bail!("an extractor is saved as a folder") };
+        ensure!(Folder::new(path).contents()?.is_none(), "`{}` holds an extractor already", path.display());
+        let supervisor = Supervisor::new(host, settings.clone(), schema, inputs.kind, target);
+        let commission = supervisor.commission(&mut inputs).await?;
+        ensure!(!commission.is_empty(), "the sources hold no inputs");
+        Ok(Self { examiner: Examiner::new(host, &settings, commission, "first"), supervisor, passed: None })
+    }
+
+    /// The task, the SDK and the samples: what a model would be shown.
+    pub async fn brief(&mut self) -> Result<String> {
+        let (system, brief) = self.examiner.brief().await?;
+        Ok(format!("{system}\n\n{brief}"))
+    }
+
+    /// Tries a reply as a model would give it: fenced code, and any `ANSWER` or `JUDGED` lines.
+    pub async fn try_reply(&mut self, reply: &str) -> Result<Tried> {
+        self.passed = None;
+        Ok(match self.examiner.examine(reply).await? {
+            Examined::Passed(candidate) => Tried::Passed(self.passed.insert(*candidate).preview.clone()),
+            Examined::Rejected(rejection) => Tried::Rejected(rejection.feedback),
+            Examined::Declined(why) => Tried::Rejected(why),
+        })
+    }
+
+    /// Saves the code that was tried last, which must have passed, and names its folder.
+    pub async fn save(&mut self) -> Result<String> {
+        let candidate = self.passed.take().context("the code that was tried last has not passed")?;
+        let language = self.examiner.commission.language;
+        self.supervisor.publish(candidate, language, "first written", false, &mut Report::default()).await?;
+        Ok(self.supervisor.target().name().unwrap_or_default())
+    }
+}
