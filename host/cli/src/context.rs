@@ -1,9 +1,15 @@
 //! What every command starts from: the user's folders and configuration.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use etcetera::BaseStrategy;
+use trommel_data::Access;
+use trommel_extract::{Host, Observer};
+use trommel_journal::Run;
+use trommel_model::Model;
+use trommel_net::Client;
 
 pub(crate) struct Context {
     /// Holds `config.toml`, the grants and `tools/`.
@@ -18,6 +24,27 @@ impl Context {
             home: folder("TROMMEL_HOME", |platform| platform.config_dir())?,
             cache: folder("TROMMEL_CACHE", |platform| platform.cache_dir())?,
         })
+    }
+
+    /// What extraction works with.
+    pub(crate) fn host(
+        &self,
+        run: &Run,
+        model: Option<Model>,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Host> {
+        Ok(Host {
+            sandbox: self.sandbox()?,
+            compiler: self.compiler(),
+            run: run.clone(),
+            model,
+            observer,
+        })
+    }
+
+    /// What the operator's own sources may open: anything.
+    pub(crate) fn access(&self) -> Access {
+        Access::everything(Client::open(), self.cache.join("fetched"))
     }
 }
 

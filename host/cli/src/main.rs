@@ -3,11 +3,15 @@
 mod commands;
 mod config;
 mod context;
+mod extraction_tool;
 mod flags;
+mod journal;
+mod progress;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
@@ -37,6 +41,8 @@ enum Exit {
     Usage = 2,
     /// Output was written, but something needs attention.
     Attention = 3,
+    /// As a shell reports Ctrl-C.
+    Interrupted = 130,
 }
 
 fn main() -> ExitCode {
@@ -57,8 +63,26 @@ fn run(cli: Cli) -> Result<Exit> {
     }
     let context = Context::from_environment()?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let exit = runtime.block_on(cli.command.run(&context));
+    let exit = runtime.block_on(async {
+        let interruption = tokio::spawn(interruption());
+        tokio::select! {
+            exit = cli.command.run(&context) => exit,
+            _ = interruption => Ok(Exit::Interrupted),
+        }
+    });
     // A read of stdin cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     exit
+}
+
+/// Ends at Ctrl-C, so that the command is dropped: that stops its children and spares the output.
+async fn interruption() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+    // A command that is blocked, as on a question, cannot be dropped.
+    std::thread::spawn(|| {
+        std::thread::sleep(Duration::from_secs(1));
+        std::process::exit(Exit::Interrupted as i32);
+    });
 }

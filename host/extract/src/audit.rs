@@ -64,16 +64,21 @@ impl Audit {
         let checks = match self.checks(model, &report.judged).await {
             Ok(checks) if !checks.is_empty() => checks,
             failed => {
-                let why = failed.err().map_or("no reply was usable".into(), |error| format!("{error:#}"));
+                let why =
+                    failed.err().map_or("no reply was usable".into(), |error| format!("{error:#}"));
                 host.warn(format!("the audit failed: {why}"));
                 return report.flag("a failed audit");
             }
         };
         for field in self.schema.fields() {
             let checks: Vec<_> = checks.iter().filter(|check| check.field == field.name).collect();
-            let mut objections = checks.iter().filter_map(|it| Some((&it.origin, it.objection.as_ref()?)));
+            let mut objections =
+                checks.iter().filter_map(|it| Some((&it.origin, it.objection.as_ref()?)));
             let (checked, agreed) = (checks.len(), checks.len() - objections.clone().count());
-            report.audit.insert(field.name.clone(), crate::Agreement { checked: checked as u64, agreed: agreed as u64 });
+            report.audit.insert(
+                field.name.clone(),
+                crate::Agreement { checked: checked as u64, agreed: agreed as u64 },
+            );
             let line = format!("audit: `{}` agrees in {agreed} of {checked}", field.name);
             match objections.next() {
                 None => host.note(line),
@@ -86,10 +91,12 @@ impl Audit {
     }
 
     async fn checks(&self, model: &Model, judged: &[String]) -> Result<Vec<Check>> {
-        let free: Vec<&Field> = self.schema.fields().iter().filter(|it| self.is_free_text(it, judged)).collect();
+        let free: Vec<&Field> =
+            self.schema.fields().iter().filter(|it| self.is_free_text(it, judged)).collect();
         let free_names: Vec<String> = free.iter().map(|field| field.name.clone()).collect();
         let exact = crate::author::code_part(&self.schema, &free_names)?;
-        let per_call = if matches!(self.kind, Kind::Page | Kind::Text | Kind::Feed) { 4 } else { 20 };
+        let per_call =
+            if matches!(self.kind, Kind::Page | Kind::Text | Kind::Feed) { 4 } else { 20 };
 
         let mut calls: Vec<futures::future::BoxFuture<Result<Vec<Check>>>> = Vec::new();
         for chunk in self.sample.chunks(per_call).filter(|_| !exact.fields().is_empty()) {
@@ -104,38 +111,67 @@ impl Audit {
     /// Two honest readers word such a property differently.
     fn is_free_text(&self, field: &Field, judged: &[String]) -> bool {
         let is_listed = self.schema.json()["properties"][&field.name].get("enum").is_some();
-        judged.contains(&field.name) && matches!(field.kind, FieldType::Text | FieldType::Json) && !is_listed
+        judged.contains(&field.name)
+            && matches!(field.kind, FieldType::Text | FieldType::Json)
+            && !is_listed
     }
 
-    async fn compare(&self, model: &Model, exact: &Schema, free: &[String], chunk: &[(Item, Vec<Value>)]) -> Result<Vec<Check>> {
+    async fn compare(
+        &self,
+        model: &Model,
+        exact: &Schema,
+        free: &[String],
+        chunk: &[(Item, Vec<Value>)],
+    ) -> Result<Vec<Check>> {
         let items: Vec<Item> = chunk.iter().map(|(item, _)| item.clone()).collect();
         let readings = read(model, key("audit", &items[0]), exact, self.kind, &items).await?;
         let mut checks = Vec::new();
         for ((item, records), reading) in chunk.iter().zip(readings) {
             let Some(reading) = reading else { continue };
             let differences = reading.differences(&by_code(records, free));
-            let was_read = |name: &str| reading.records.is_empty() || reading.records.iter().any(|it| it.get(name).is_some());
+            let was_read = |name: &str| {
+                reading.records.is_empty()
+                    || reading.records.iter().any(|it| it.get(name).is_some())
+            };
             for field in exact.fields().iter().filter(|field| was_read(&field.name)) {
-                let difference = differences.iter().find(|it| it.field == field.name || it.field.is_empty());
-                let objection = difference.map(|it| format!("the model reads {} and the record has {}", it.expected, it.actual));
-                checks.push(Check { field: field.name.clone(), origin: item.origin.to_string(), objection });
+                let difference =
+                    differences.iter().find(|it| it.field == field.name || it.field.is_empty());
+                let objection = difference.map(|it| {
+                    format!("the model reads {} and the record has {}", it.expected, it.actual)
+                });
+                checks.push(Check {
+                    field: field.name.clone(),
+                    origin: item.origin.to_string(),
+                    objection,
+                });
             }
         }
         Ok(checks)
     }
 
-    async fn support(&self, model: &Model, free: &[&Field], item: &Item, records: &[Value]) -> Result<Vec<Check>> {
-        let values = records.iter().flat_map(|record| free.iter().map(move |field| (*field, &record[&field.name])));
-        let claims: Vec<_> = values.filter(|(_, value)| !value.is_null()).take(MOST_CLAIMS).collect();
+    async fn support(
+        &self,
+        model: &Model,
+        free: &[&Field],
+        item: &Item,
+        records: &[Value],
+    ) -> Result<Vec<Check>> {
+        let values = records
+            .iter()
+            .flat_map(|record| free.iter().map(move |field| (*field, &record[&field.name])));
+        let claims: Vec<_> =
+            values.filter(|(_, value)| !value.is_null()).take(MOST_CLAIMS).collect();
         let listed = claims.iter().map(|(field, value)| {
             json!({ "field": field.name, "description": field.description.as_deref().unwrap_or_default(), "value": value.to_string() })
         });
         let text = render_content(input(self.kind, &item.text), INPUT_CHARS).text;
-        let question = prompt::render("support", json!({ "text": text, "claims": listed.collect::<Value>() }));
+        let question =
+            prompt::render("support", json!({ "text": text, "claims": listed.collect::<Value>() }));
         let reply = model.complete(&Request::new(key("audit-support", item), "", question)).await?;
         let verdicts = find_json(&reply.text).unwrap_or_default();
         let checks = claims.iter().enumerate().filter_map(|(nth, (field, value))| {
-            let objection = (!verdicts["supported"][nth].as_bool()?).then(|| format!("the input does not support {value}"));
+            let objection = (!verdicts["supported"][nth].as_bool()?)
+                .then(|| format!("the input does not support {value}"));
             Some(Check { field: field.name.clone(), origin: item.origin.to_string(), objection })
         });
         Ok(checks.collect())

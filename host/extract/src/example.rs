@@ -95,6 +95,8 @@ pub(crate) fn to_lines(examples: &[Example]) -> String {
 
 pub(crate) fn from_lines(text: &str) -> Result<Vec<Example>> {
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let parse = |(n, line)| serde_json::from_str(line).with_context(|| format!("line {n} is not an example"));
+    let parse = |(n, line)| {
+        serde_json::from_str(line).with_context(|| format!("line {n} is not an example"))
+    };
     lines.map(parse).collect()
 }

@@ -57,8 +57,14 @@ impl Host {
     }
 
     /// Builds code that is expected to compile, from the file that a person knows as `name`.
-    pub(crate) async fn build(&self, code: &str, name: &str, language: Language) -> Result<Vec<u8>> {
-        let built = self.compiler.build(&Source::new(code, name, language, Role::Extractor)).await?;
+    pub(crate) async fn build(
+        &self,
+        code: &str,
+        name: &str,
+        language: Language,
+    ) -> Result<Vec<u8>> {
+        let built =
+            self.compiler.build(&Source::new(code, name, language, Role::Extractor)).await?;
         built.map_err(|errors| anyhow::anyhow!("`{name}` does not compile\n{errors}"))
     }
 }

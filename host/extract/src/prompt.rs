@@ -16,8 +16,18 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let syntax = SyntaxConfig::builder().trim_blocks(true).build();
     environment.set_syntax(syntax.expect("the delimiters are the default ones"));
     for (name, text) in templates![
-        "author-brief", "author-errors", "author-no-code", "author-failures", "author-feedback", "author-system", "fill", "fill-invalid",
-        "fill-system", "read", "read-system", "support"
+        "author-brief",
+        "author-errors",
+        "author-no-code",
+        "author-failures",
+        "author-feedback",
+        "author-system",
+        "fill",
+        "fill-invalid",
+        "fill-system",
+        "read",
+        "read-system",
+        "support"
     ] {
         environment.add_template(name, text).expect("the prompts are valid templates");
     }

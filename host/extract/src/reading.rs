@@ -34,24 +34,39 @@ impl Reading {
 }
 
 /// One call. An input that the reply does not cover has no reading.
-pub(crate) async fn read(model: &Model, key: Key, schema: &Schema, kind: Kind, items: &[Item]) -> Result<Vec<Option<Reading>>> {
+pub(crate) async fn read(
+    model: &Model,
+    key: Key,
+    schema: &Schema,
+    kind: Kind,
+    items: &[Item],
+) -> Result<Vec<Option<Reading>>> {
     let budget = (CALL_CHARS / items.len().max(1)).max(FEWEST_INPUT_CHARS);
-    let contents: Vec<_> = items.iter().map(|item| render_content(input(kind, &item.text), budget)).collect();
+    let contents: Vec<_> =
+        items.iter().map(|item| render_content(input(kind, &item.text), budget)).collect();
     let inputs = items.iter().zip(&contents).map(|(item, content)| {
         json!({ "url": item.url.as_ref().filter(|_| kind == Kind::Page), "text": content.text, "cut": content.cut })
     });
-    let system = prompt::render("read-system", json!({ "schema": format!("{:#}", schema.json()), "most": MOST_RECORDS }));
+    let system = prompt::render(
+        "read-system",
+        json!({ "schema": format!("{:#}", schema.json()), "most": MOST_RECORDS }),
+    );
     let question = prompt::render("read", json!({ "inputs": inputs.collect::<Value>() }));
     let reply = match model.complete(&Request::new(key, system, question)).await {
         Ok(reply) => find_json(&reply.text).unwrap_or_default(),
-        Err(error) if trommel_model::Error::of(&error).is_some_and(|it| it.is_about_the_request()) => Value::Null,
+        Err(error)
+            if trommel_model::Error::of(&error).is_some_and(|it| it.is_about_the_request()) =>
+        {
+            Value::Null
+        }
         Err(error) => return Err(error),
     };
 
     let entries = reply["inputs"].as_array().map(Vec::as_slice).unwrap_or_default();
     let is_declared = |name: &str| schema.fields().iter().any(|field| field.name == name);
     let readings = (1..).zip(&contents).map(|(number, content)| {
-        let records = entries.iter().find(|entry| entry["input"] == number)?["records"].as_array()?;
+        let records =
+            entries.iter().find(|entry| entry["input"] == number)?["records"].as_array()?;
         let records = records.iter().map(|record| crate::example::with_only(record, is_declared));
         let records: Vec<Value> = records.collect();
         Some(Reading { is_partial: content.cut || records.len() >= MOST_RECORDS, records })

@@ -69,7 +69,9 @@ impl Target {
         };
         found.ok_or_else(|| {
             let error = match self {
-                Self::Folder(path) => anyhow!("there is no `{}`", path.join("schema.json").display()),
+                Self::Folder(path) => {
+                    anyhow!("there is no `{}`", path.join("schema.json").display())
+                }
                 _ => anyhow!("no schema was given"),
             };
             usage(hinted(error, "pass `--schema FILE`, or `--fields 'title, price:number'`"))

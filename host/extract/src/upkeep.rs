@@ -43,28 +43,53 @@ async fn prepare(host: &Host, target: &Target, schema: &Schema) -> Result<Loaded
     load(host, target, schema).await?.with_context(|| format!("there is no extractor in `{name}`"))
 }
 
-async fn sifter(host: &Host, loaded: &Loaded, schema: &Schema, kind: Kind, settings: &Settings) -> Result<Sifter> {
+async fn sifter(
+    host: &Host,
+    loaded: &Loaded,
+    schema: &Schema,
+    kind: Kind,
+    settings: &Settings,
+) -> Result<Sifter> {
     let extractor = host.sandbox.load_extractor(&loaded.component).await?;
-    Ok(Sifter::new(Some(extractor), code_part(schema, &loaded.judged(schema))?, kind, settings.limits))
+    Ok(Sifter::new(
+        Some(extractor),
+        code_part(schema, &loaded.judged(schema))?,
+        kind,
+        settings.limits,
+    ))
 }
 
 /// Runs a folder's saved examples. With `update`, what the code gives now becomes the answer.
-pub async fn test_examples(host: &Host, target: &Target, schema: &Schema, settings: &Settings, update: bool) -> Result<Tested> {
+pub async fn test_examples(
+    host: &Host,
+    target: &Target,
+    schema: &Schema,
+    settings: &Settings,
+    update: bool,
+) -> Result<Tested> {
     let mut loaded = prepare(host, target, schema).await?;
     let saved = loaded.version.as_ref().filter(|version| !version.examples.is_empty());
     let (Some(saved), Target::Folder(path)) = (saved, target) else {
         let error = anyhow!("`{}` has no saved examples", target.name().unwrap_or_default());
-        return Err(hinted(error, "a folder gets them on its first run; or pass a source and `--expected FILE`"));
+        return Err(hinted(
+            error,
+            "a folder gets them on its first run; or pass a source and `--expected FILE`",
+        ));
     };
     let kind = saved.manifest.kind.unwrap_or(Kind::Lines);
     let sifter = sifter(host, &loaded, schema, kind, settings).await?;
-    let results = sifter.sift_items(saved.examples.iter().map(Example::item).collect(), settings.jobs).await;
+    let results =
+        sifter.sift_items(saved.examples.iter().map(Example::item).collect(), settings.jobs).await;
     let mut tested = Tested::default();
     for (example, row) in saved.examples.iter().zip(results.rows()) {
         tested.add(row, &example.records, &row.records());
     }
     if let Some(version) = loaded.version.as_mut().filter(|_| update) {
-        ensure!(tested.failures.is_empty(), "the examples are not updated, as {} failed", tested.failures.len());
+        ensure!(
+            tested.failures.is_empty(),
+            "the examples are not updated, as {} failed",
+            tested.failures.len()
+        );
         for (example, row) in version.examples.iter_mut().zip(results.rows()) {
             example.records = row.records();
         }
@@ -89,18 +114,25 @@ pub async fn score(
     let inputs = Inputs::new(trommel_data::open(sources, reading, access).await?, None);
     let sifter = sifter(host, &loaded, schema, inputs.kind, settings).await?;
     let judged = loaded.judged(schema);
-    let mut scorer = Scorer { expected, judged, tested: Tested::default(), met: HashSet::new(), position: 0 };
+    let mut scorer =
+        Scorer { expected, judged, tested: Tested::default(), met: HashSet::new(), position: 0 };
 
     let mut conveyor = Conveyor::new(inputs, &sifter, settings.jobs);
     while let Some(delivery) = conveyor.next(&sifter).await? {
         for event in delivery.news {
-            if let Event::Finished(trommel_data::Finished { status: Status::Failed(error), .. }) = event {
+            if let Event::Finished(trommel_data::Finished {
+                status: Status::Failed(error), ..
+            }) = event
+            {
                 return Err(error);
             }
         }
         delivery.window.rows().for_each(|row| scorer.add(row));
     }
-    ensure!(!scorer.tested.origins.is_empty(), "none of the expected records names one of these inputs");
+    ensure!(
+        !scorer.tested.origins.is_empty(),
+        "none of the expected records names one of these inputs"
+    );
     if !is_limited {
         scorer.add_missing();
     }
@@ -121,7 +153,8 @@ impl Scorer<'_> {
     fn add(&mut self, row: Row<'_>) {
         let actual = row.records();
         let answers = self.expected;
-        let records = if let Some(example) = answers.whole.iter().find(|it| it.input == row.text()) {
+        let records = if let Some(example) = answers.whole.iter().find(|it| it.input == row.text())
+        {
             self.met.insert(&example.input);
             &example.records[..]
         } else if let Some(name) = answers.name_of(&row.origin()) {
@@ -167,7 +200,8 @@ pub async fn rollback(host: &Host, folder: &Folder) -> Result<Version> {
     }
     let mut version = folder.version(current.parent.context("there is no earlier version")?)?;
     let language = version.manifest.language;
-    let component = host.build(&version.source, &language.file_name(Role::Extractor), language).await?;
+    let component =
+        host.build(&version.source, &language.file_name(Role::Extractor), language).await?;
     folder.put(&mut version, &component)?;
     Ok(version)
 }

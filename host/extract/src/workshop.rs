@@ -35,12 +35,22 @@ impl Workshop {
     ) -> Result<Self> {
         let mut inputs = Inputs::new(trommel_data::open(sources, reading, access).await?, None);
         let target = target.located(&schema, inputs.kind, inputs.host());
-        let Target::Folder(path) = &target else { anyhow::bail!("an extractor is saved as a folder") };
-        ensure!(Folder::new(path).contents()?.is_none(), "`{}` holds an extractor already", path.display());
+        let Target::Folder(path) = &target else {
+            anyhow::bail!("an extractor is saved as a folder")
+        };
+        ensure!(
+            Folder::new(path).contents()?.is_none(),
+            "`{}` holds an extractor already",
+            path.display()
+        );
         let supervisor = Supervisor::new(host, settings.clone(), schema, inputs.kind, target);
         let commission = supervisor.commission(&mut inputs).await?;
         ensure!(!commission.is_empty(), "the sources hold no inputs");
-        Ok(Self { examiner: Examiner::new(host, &settings, commission, "first"), supervisor, passed: None })
+        Ok(Self {
+            examiner: Examiner::new(host, &settings, commission, "first"),
+            supervisor,
+            passed: None,
+        })
     }
 
     /// The task, the SDK and the samples: what a model would be shown.
@@ -53,7 +63,9 @@ impl Workshop {
     pub async fn try_reply(&mut self, reply: &str) -> Result<Tried> {
         self.passed = None;
         Ok(match self.examiner.examine(reply).await? {
-            Examined::Passed(candidate) => Tried::Passed(self.passed.insert(*candidate).preview.clone()),
+            Examined::Passed(candidate) => {
+                Tried::Passed(self.passed.insert(*candidate).preview.clone())
+            }
             Examined::Rejected(rejection) => Tried::Rejected(rejection.feedback),
             Examined::Declined(why) => Tried::Rejected(why),
         })
@@ -61,9 +73,12 @@ impl Workshop {
 
     /// Saves the code that was tried last, which must have passed, and names its folder.
     pub async fn save(&mut self) -> Result<String> {
-        let candidate = self.passed.take().context("the code that was tried last has not passed")?;
+        let candidate =
+            self.passed.take().context("the code that was tried last has not passed")?;
         let language = self.examiner.commission.language;
-        self.supervisor.publish(candidate, language, "first written", false, &mut Report::default()).await?;
+        self.supervisor
+            .publish(candidate, language, "first written", false, &mut Report::default())
+            .await?;
         Ok(self.supervisor.target().name().unwrap_or_default())
     }
 }

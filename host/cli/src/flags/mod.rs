@@ -3,4 +3,5 @@
 pub(crate) mod grants;
 pub(crate) mod limits;
 pub(crate) mod model;
+pub(crate) mod schema;
 pub(crate) mod source;

@@ -73,7 +73,8 @@ impl Commission {
         let vetted = order.len();
         order.extend((0..pool.len()).filter(|position| !placed.contains(position)));
         let mut pool = pool;
-        let inputs = order.into_iter().map(|position| std::mem::take(&mut pool[position])).collect();
+        let inputs =
+            order.into_iter().map(|position| std::mem::take(&mut pool[position])).collect();
         Self { schema, kind, language, inputs, shown: shown.len(), vetted, known, revision: None }
     }
 
@@ -106,7 +107,9 @@ impl Commission {
         let inputs: Vec<Input> = shown.iter().map(|item| input(self.kind, &item.text)).collect();
         let samples = shown.iter().zip(render_samples(&inputs, budget)).map(|(item, text)| {
             let known = self.known.iter().find(|example| example.input == item.text);
-            let records = known.map(|known| clip(&json!(known.records).to_string(), MOST_KNOWN_CHARS).into_owned());
+            let records = known.map(|known| {
+                clip(&json!(known.records).to_string(), MOST_KNOWN_CHARS).into_owned()
+            });
             let url = item.url.as_ref().filter(|_| self.kind == Kind::Page);
             json!({ "origin": place(item), "url": url, "text": text, "records": records })
         });

@@ -39,18 +39,35 @@ impl CrossCheck {
     }
 
     /// Has the inputs at `numbers` read, unless some have been already or there is no model.
-    pub(super) async fn read(&mut self, host: &Host, trial: &Trial, numbers: &[usize]) -> Result<()> {
+    pub(super) async fn read(
+        &mut self,
+        host: &Host,
+        trial: &Trial,
+        numbers: &[usize],
+    ) -> Result<()> {
         let Some(model) = host.model.as_ref() else { return Ok(()) };
-        if self.readings.is_some() || numbers.is_empty() || trial.sifter.schema().fields().is_empty() {
+        if self.readings.is_some()
+            || numbers.is_empty()
+            || trial.sifter.schema().fields().is_empty()
+        {
             return Ok(());
         }
         host.note(format!("cross-checking {}", counted(numbers.len(), "input")));
         let rows: Vec<_> = numbers.iter().map(|&number| trial.window.row(number)).collect();
         let items: Vec<_> = rows.iter().map(|row| row.item()).collect();
-        let readings = read(model, trommel_model::Key::new(ID, &self.key), trial.sifter.schema(), rows[0].sifted.kind, &items).await?;
+        let readings = read(
+            model,
+            trommel_model::Key::new(ID, &self.key),
+            trial.sifter.schema(),
+            rows[0].sifted.kind,
+            &items,
+        )
+        .await?;
         let usable = numbers.iter().zip(readings).filter_map(|(&number, it)| Some((number, it?)));
         if self.readings.insert(usable.collect()).is_empty() {
-            host.warn("the cross-check gave no usable reading, so the code has had no second opinion");
+            host.warn(
+                "the cross-check gave no usable reading, so the code has had no second opinion",
+            );
         }
         Ok(())
     }
@@ -60,10 +77,16 @@ impl CrossCheck {
         let mut by_field: BTreeMap<String, Vec<(usize, String)>> = BTreeMap::new();
         for (number, reading) in self.readings.iter().flatten() {
             let row = trial.window.row(*number);
-            for difference in reading.differences(&row.records()).into_iter().filter(|_| row.fault().is_none()) {
-                let shown = |value: &Value| trommel_error::clip(&value.to_string(), 400).into_owned();
+            for difference in
+                reading.differences(&row.records()).into_iter().filter(|_| row.fault().is_none())
+            {
+                let shown =
+                    |value: &Value| trommel_error::clip(&value.to_string(), 400).into_owned();
                 let (read, coded) = (shown(&difference.expected), shown(&difference.actual));
-                let line = format!("the reading has {read}, the code gives {coded}{}", whereabouts(row, &difference));
+                let line = format!(
+                    "the reading has {read}, the code gives {coded}{}",
+                    whereabouts(row, &difference)
+                );
                 by_field.entry(difference.field).or_default().push((*number, line));
             }
         }

@@ -69,9 +69,10 @@ impl Examiner {
         let revision = commission.revision.as_ref();
         let heal = revision.filter(|revision| revision.is_heal);
         // What was settled about the code still holds. What was said about inputs does not.
-        let settled = heal.iter().flat_map(|heal| &heal.current.manifest.notes).filter(|note| {
-            note.id != FAILURES && !note.id.starts_with(super::trial::DRIFT)
-        });
+        let settled = heal
+            .iter()
+            .flat_map(|heal| &heal.current.manifest.notes)
+            .filter(|note| note.id != FAILURES && !note.id.starts_with(super::trial::DRIFT));
         let answers = settled.filter_map(|note| {
             Some((note.id.clone(), Answer { text: note.answer.clone()?, ambiguous: false }))
         });
@@ -141,7 +142,8 @@ impl Examiner {
             (Some(code), Some(last)) if *code == last.0 => last,
             (None, Some(last)) if reply.has_answers() => last,
             (None, _) => {
-                let feedback = prompt::render("author-no-code", serde_json::json!({ "language": language }));
+                let feedback =
+                    prompt::render("author-no-code", serde_json::json!({ "language": language }));
                 return Ok(rejected(None, "the reply held no code", feedback));
             }
             (Some(code), _) => {
@@ -153,7 +155,11 @@ impl Examiner {
                         let first = errors.0.first().map(|error| &*error.message);
                         let gist = format!("it does not compile: {}", first.unwrap_or_default());
                         let values = serde_json::json!({ "errors": errors.to_string() });
-                        return Ok(rejected(Some(code.clone()), &gist, prompt::render("author-errors", values)));
+                        return Ok(rejected(
+                            Some(code.clone()),
+                            &gist,
+                            prompt::render("author-errors", values),
+                        ));
                     }
                 }
             }
@@ -166,7 +172,9 @@ impl Examiner {
     fn take_split(&mut self, reply: &Reply) -> Option<String> {
         let (named, allowed) = (reply.judged.as_ref()?, self.commission.undecided());
         let fixed = self.commission.judged();
-        if let Some(name) = named.iter().find(|it| !allowed.contains(&it.as_str()) && !fixed.contains(it)) {
+        if let Some(name) =
+            named.iter().find(|it| !allowed.contains(&it.as_str()) && !fixed.contains(it))
+        {
             return Some(format!("`{name}` cannot be named in `JUDGED:`. Your code must fill it."));
         }
         if !allowed.is_empty() {
@@ -189,14 +197,21 @@ impl Examiner {
             }
         }
 
-        let is_open = |finding: &Finding| is_error(finding) || !self.answers.contains_key(&finding.id);
+        let is_open =
+            |finding: &Finding| is_error(finding) || !self.answers.contains_key(&finding.id);
         let open: Vec<Finding> = findings.iter().filter(|it| is_open(it)).cloned().collect();
         let notes = findings.iter().map(|finding| self.note(finding)).collect();
-        let candidate = trial.candidate(&self.commission, code.clone(), component, self.judged.clone(), notes);
+        let candidate =
+            trial.candidate(&self.commission, code.clone(), component, self.judged.clone(), notes);
         let Some(first) = open.first() else { return Ok(Examined::Passed(candidate.into())) };
 
         self.asked.extend(open.iter().map(|finding| finding.id.clone()));
-        let is_doubt = |it: &Finding| !is_error(it) && it.id != FAILURES && !cross_check::is_its(&it.id) && !it.id.starts_with(super::trial::DRIFT);
+        let is_doubt = |it: &Finding| {
+            !is_error(it)
+                && it.id != FAILURES
+                && !cross_check::is_its(&it.id)
+                && !it.id.starts_with(super::trial::DRIFT)
+        };
         let errors = open.iter().filter(|finding| !is_doubt(finding)).count();
         Ok(Examined::Rejected(Box::new(Rejection {
             code: Some(code),
@@ -213,10 +228,11 @@ impl Examiner {
     }
 
     fn note(&self, finding: &Finding) -> Note {
-        let answer = self.answers.get(&finding.id).map(|Answer { text, ambiguous }| match ambiguous {
-            true => format!("the schema's wording allows two readings: {text}"),
-            false => text.clone(),
-        });
+        let answer =
+            self.answers.get(&finding.id).map(|Answer { text, ambiguous }| match ambiguous {
+                true => format!("the schema's wording allows two readings: {text}"),
+                false => text.clone(),
+            });
         Note { id: finding.id.clone(), question: first_line(&finding.message), answer }
     }
 }
@@ -240,5 +256,11 @@ fn gist(finding: &Finding, trial: &Trial) -> String {
 /// A reply that never got as far as running.
 fn rejected(code: Option<String>, gist: &str, feedback: String) -> Examined {
     let score = if code.is_some() { 0.1 } else { 0.0 };
-    Examined::Rejected(Box::new(Rejection { code, gist: gist.into(), feedback, score, doubtful: None }))
+    Examined::Rejected(Box::new(Rejection {
+        code,
+        gist: gist.into(),
+        feedback,
+        score,
+        doubtful: None,
+    }))
 }

@@ -37,7 +37,12 @@ pub(crate) struct Failed {
 }
 
 /// `key` names this piece of work in a replay file.
-pub(crate) async fn write(host: &Host, settings: &Settings, commission: Commission, key: &str) -> Result<Written> {
+pub(crate) async fn write(
+    host: &Host,
+    settings: &Settings,
+    commission: Commission,
+    key: &str,
+) -> Result<Written> {
     let model = host.model("to write an extractor")?;
     host.compiler.ready(commission.language).await?;
     let mut examiner = Examiner::new(host, settings, commission, key);
@@ -53,7 +58,8 @@ pub(crate) async fn write(host: &Host, settings: &Settings, commission: Commissi
             Examined::Declined(why) => Verdict::Pass(Err(why)),
             Examined::Rejected(rejection) => {
                 host.note(format!("try {attempt}: {}", rejection.gist));
-                let feedback = Feedback { text: rejection.feedback.clone(), score: rejection.score };
+                let feedback =
+                    Feedback { text: rejection.feedback.clone(), score: rejection.score };
                 rejections.push((attempt, *rejection));
                 Verdict::Fail(feedback)
             }
@@ -65,7 +71,9 @@ pub(crate) async fn write(host: &Host, settings: &Settings, commission: Commissi
 
     let error = match (repaired.end, best.and_then(|best| best.doubtful.clone())) {
         (End::Passed(Ok(candidate)), _) => return Ok(Written::Accepted(candidate)),
-        (End::Passed(Err(why)), _) => anyhow!("the model sees nothing to mend in these inputs: {why}"),
+        (End::Passed(Err(why)), _) => {
+            anyhow!("the model sees nothing to mend in these inputs: {why}")
+        }
         (End::OutOfTries, Some(doubtful)) => return Ok(Written::Accepted(doubtful.into())),
         (End::OutOfTries, None) => out_of_tries(repaired.attempts.len(), &rejections),
         (End::Stopped(error), _) => error,

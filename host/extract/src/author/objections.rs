@@ -41,7 +41,8 @@ pub(super) fn failures(trial: &Window) -> Option<Finding> {
     let listed = || groups.iter().take(MOST_KINDS);
     let described = listed().map(|(kind, faults)| {
         let examples = faults.iter().take(MOST_EXAMPLES);
-        let examples = examples.map(|(n, fault)| json!({ "number": n, "message": clip(&fault.message, 1500) }));
+        let examples = examples
+            .map(|(n, fault)| json!({ "number": n, "message": clip(&fault.message, 1500) }));
         json!({ "kind": kind, "count": faults.len(), "examples": examples.collect::<Value>() })
     });
     let more = groups.len().saturating_sub(MOST_KINDS);
@@ -49,7 +50,8 @@ pub(super) fn failures(trial: &Window) -> Option<Finding> {
     let is_rare = failed < tried && failed <= tried.div_ceil(10);
     let is_deliberate = all().all(|(_, fault)| fault.is_refusal());
     // One input of each kind comes before the second of any.
-    let inputs = (0..MOST_EXAMPLES).flat_map(|nth| listed().filter_map(move |(_, faults)| faults.get(nth)));
+    let inputs =
+        (0..MOST_EXAMPLES).flat_map(|nth| listed().filter_map(move |(_, faults)| faults.get(nth)));
     Some(Finding {
         id: FAILURES.into(),
         severity: if is_rare && is_deliberate { Severity::Question } else { Severity::Error },
@@ -59,13 +61,20 @@ pub(super) fn failures(trial: &Window) -> Option<Finding> {
 }
 
 /// The `examples` that `results`, one for each, do not meet. `what` names them.
-pub(super) fn unmet(id: &str, what: &str, examples: &[Example], results: &Window) -> Option<Finding> {
+pub(super) fn unmet(
+    id: &str,
+    what: &str,
+    examples: &[Example],
+    results: &Window,
+) -> Option<Finding> {
     let pairs = examples.iter().zip(results.rows());
-    let missed: Vec<_> = pairs.filter(|(example, row)| !example.is_met_by(&row.outcome())).collect();
+    let missed: Vec<_> =
+        pairs.filter(|(example, row)| !example.is_met_by(&row.outcome())).collect();
     if missed.is_empty() {
         return None;
     }
-    let mut message = format!("The code departs from {} of the {} {what}.", missed.len(), examples.len());
+    let mut message =
+        format!("The code departs from {} of the {} {what}.", missed.len(), examples.len());
     for (example, row) in missed.iter().take(MOST_EXAMPLES) {
         let _ = write!(message, "\n\nFor `{}`:", example.origin);
         if let Some(fault) = row.fault() {
@@ -95,12 +104,20 @@ pub(super) fn whereabouts(row: Row<'_>, difference: &Difference) -> String {
 }
 
 /// `findings` as the author's next message, with the inputs that they are about.
-pub(super) fn feedback(commission: &Commission, findings: &[Finding], summary: Option<String>) -> String {
+pub(super) fn feedback(
+    commission: &Commission,
+    findings: &[Finding],
+    summary: Option<String>,
+) -> String {
     let mut numbers = Vec::new();
     for nth in 0..MOST_KINDS * MOST_EXAMPLES {
         for &number in findings.iter().filter_map(|finding| finding.inputs.get(nth)) {
             let is_long = commission.inputs[number].text.len() > EXCERPT_CHARS;
-            let is_wanted = if is_long { number >= commission.shown && numbers.len() < 3 } else { numbers.len() < 20 };
+            let is_wanted = if is_long {
+                number >= commission.shown && numbers.len() < 3
+            } else {
+                numbers.len() < 20
+            };
             if is_wanted && !numbers.contains(&number) {
                 numbers.push(number);
             }
@@ -109,9 +126,13 @@ pub(super) fn feedback(commission: &Commission, findings: &[Finding], summary: O
     let items = || numbers.iter().map(|&number| &commission.inputs[number]);
     let texts: Vec<_> = items().map(|item| input(commission.kind, &item.text)).collect();
     let inputs = numbers.iter().zip(items()).zip(render_samples(&texts, INPUT_CHARS));
-    let inputs = inputs.map(|((number, item), text)| json!({ "number": number, "origin": place(item), "text": text }));
+    let inputs = inputs.map(
+        |((number, item), text)| json!({ "number": number, "origin": place(item), "text": text }),
+    );
     let is_question = |finding: &Finding| finding.severity == Severity::Question;
-    let listed = findings.iter().map(|it| json!({ "id": it.id, "message": it.message, "question": is_question(it) }));
+    let listed = findings
+        .iter()
+        .map(|it| json!({ "id": it.id, "message": it.message, "question": is_question(it) }));
     let values = json!({
         "findings": listed.collect::<Value>(),
         "questions": findings.iter().any(is_question),

@@ -52,7 +52,8 @@ impl Reply {
     /// Its answer to the question `id`. An id may hold a colon, so lines are not split at one.
     pub(super) fn answer_to(&self, id: &str) -> Option<Answer> {
         self.answers.iter().find_map(|(line, ambiguous)| {
-            let text = line.strip_prefix(id)?.trim_start_matches(['`', '*', ' ']).strip_prefix(':')?;
+            let text =
+                line.strip_prefix(id)?.trim_start_matches(['`', '*', ' ']).strip_prefix(':')?;
             let text = text.trim_start_matches(['*', ' ']);
             (!text.is_empty()).then(|| Answer { text: text.to_owned(), ambiguous: *ambiguous })
         })
@@ -70,7 +71,11 @@ fn code_of(text: &str, language: Language) -> Option<String> {
     });
     let blocks = trommel_model::code_blocks(text);
     let defining = blocks.iter().rfind(|block| DEFINITION.is_match(&block.code));
-    let tagged = || blocks.iter().rfind(|block| [language.name(), language.extension()].contains(&&*block.language));
+    let tagged = || {
+        blocks
+            .iter()
+            .rfind(|block| [language.name(), language.extension()].contains(&&*block.language))
+    };
     defining.or_else(tagged).map(|block| block.code.clone())
 }
 
@@ -84,7 +89,11 @@ mod tests {
             let lines = ["JUDGED: mood, `gist`", "ANSWER `constant:year`: one year: 2026"];
             let text = lines.map(|line| dress.replace("{}", line)).join("\n");
             let reply = Reply::parse(&text, Language::Rust);
-            assert_eq!(reply.judged.as_deref(), Some(&["mood".into(), "gist".into()][..]), "{text}");
+            assert_eq!(
+                reply.judged.as_deref(),
+                Some(&["mood".into(), "gist".into()][..]),
+                "{text}"
+            );
             assert_eq!(reply.answer_to("constant:year").unwrap().text, "one year: 2026", "{text}");
             assert_eq!(reply.answer_to("constant:yea"), None);
         }

@@ -54,10 +54,15 @@ impl Trial {
         let mut departures = Vec::new();
         for (id, what, examples) in [
             ("known-answers", "answers that the user gave, which are right", &commission.known[..]),
-            ("saved-examples", "inputs that the current extractor handles", saved.unwrap_or_default()),
+            (
+                "saved-examples",
+                "inputs that the current extractor handles",
+                saved.unwrap_or_default(),
+            ),
         ] {
             let examples: Vec<_> = examples.iter().map(|it| it.by_code(judged)).collect();
-            let results = sifter.sift_items(examples.iter().map(Example::item).collect(), jobs).await;
+            let results =
+                sifter.sift_items(examples.iter().map(Example::item).collect(), jobs).await;
             departures.extend(unmet(id, what, &examples, &results));
         }
         let heal = commission.revision.as_ref().filter(|revision| revision.is_heal);
@@ -77,7 +82,12 @@ impl Trial {
     }
 
     /// Looks for records that are valid but wrong.
-    pub(super) async fn vet(&self, code: &str, commission: &Commission, to_check: usize) -> Vetting {
+    pub(super) async fn vet(
+        &self,
+        code: &str,
+        commission: &Commission,
+        to_check: usize,
+    ) -> Vetting {
         let backwards = commission.inputs[..commission.vetted].iter().rev().cloned().collect();
         let again = self.sifter.sift_items(backwards, self.jobs).await;
         let mut again: Vec<Outcome> = again.rows().map(|row| row.outcome()).collect();
@@ -94,7 +104,9 @@ impl Trial {
         let mut findings = vetted.findings(code);
         findings.extend(vetted.order_dependence(&again));
         // Known answers always win, so an input that has one is not read again.
-        let is_known = |number: &usize| commission.known.iter().any(|it| it.input == commission.inputs[*number].text);
+        let is_known = |number: &usize| {
+            commission.known.iter().any(|it| it.input == commission.inputs[*number].text)
+        };
         let worth_checking = vetted.worth_checking(to_check).into_iter().filter(|it| !is_known(it));
         Vetting { findings, summary: vetted.summary(), worth_checking: worth_checking.collect() }
     }
@@ -107,7 +119,8 @@ impl Trial {
         judged: Vec<String>,
         notes: Vec<Note>,
     ) -> Candidate {
-        let handled = || self.window.rows().take(commission.vetted).filter(|row| row.fault().is_none());
+        let handled =
+            || self.window.rows().take(commission.vetted).filter(|row| row.fault().is_none());
         let known = commission.known.iter().map(|example| example.by_code(&judged));
         let seen = handled().map(|row| Example::new(row.item(), row.records()));
         Candidate {
@@ -126,11 +139,14 @@ impl Trial {
 fn drift_questions(profile: &Profile, window: &Window) -> Vec<Finding> {
     let has_failures = window.faults().next().is_some();
     let drifts = drift::detect(profile, window).into_iter();
-    let questions = drifts.filter(|drift| drift.field.is_some() || !has_failures).map(|drift| Finding {
-        id: drift.field.as_ref().map_or(DRIFT.into(), |field| format!("{DRIFT}:{field}")),
-        severity: Severity::Question,
-        message: format!("Compared with the inputs that the extractor was accepted on: {drift}"),
-        inputs: drift.inputs,
-    });
+    let questions =
+        drifts.filter(|drift| drift.field.is_some() || !has_failures).map(|drift| Finding {
+            id: drift.field.as_ref().map_or(DRIFT.into(), |field| format!("{DRIFT}:{field}")),
+            severity: Severity::Question,
+            message: format!(
+                "Compared with the inputs that the extractor was accepted on: {drift}"
+            ),
+            inputs: drift.inputs,
+        });
     questions.collect()
 }

@@ -105,7 +105,8 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         let Some(parent) = path.parent() else { bail!("it is not a file") };
         fs::create_dir_all(parent)?;
-        let mut file = tempfile::Builder::new().make_in(parent, |path| fs::File::create_new(path))?;
+        let mut file =
+            tempfile::Builder::new().make_in(parent, |path| fs::File::create_new(path))?;
         file.write_all(bytes)?;
         file.persist(path)?;
         Ok(())

@@ -81,7 +81,8 @@ impl Folder {
             _ => bail!("`{}` holds extractors in several languages", self.path.display()),
         };
         let source = read_text(&self.source_path(language))?;
-        let mut contents = Contents { language, source, manifest: self.manifest()?, component: None };
+        let mut contents =
+            Contents { language, source, manifest: self.manifest()?, component: None };
         if let Some(manifest) = contents.manifest.as_ref().filter(|_| !contents.is_edited()) {
             let component = fs::read(self.path.join(COMPONENT)).ok();
             contents.component = component.filter(|it| hash_bytes(it) == manifest.hashes.component);
@@ -113,7 +114,12 @@ impl Folder {
     }
 
     /// Keeps code that did not pass where a person can finish it, and where no run will use it.
-    pub(crate) fn keep_draft(&self, code: &str, language: Language, schema: &Schema) -> Result<PathBuf> {
+    pub(crate) fn keep_draft(
+        &self,
+        code: &str,
+        language: Language,
+        schema: &Schema,
+    ) -> Result<PathBuf> {
         let path = self.draft_path(language);
         write(&path, code.as_bytes())?;
         if self.contents()?.is_none() {

@@ -38,12 +38,22 @@ impl Task {
     pub(super) fn all_of(row: Row<'_>) -> impl Iterator<Item = Self> {
         let item = row.item();
         let tasks = row.records().into_iter().enumerate();
-        tasks.map(move |(nth, known)| Self { text: item.text.clone(), url: item.url.clone(), known, nth })
+        tasks.map(move |(nth, known)| Self {
+            text: item.text.clone(),
+            url: item.url.clone(),
+            known,
+            nth,
+        })
     }
 }
 
 impl Form {
-    pub(super) fn new(whole: &Schema, judged: &[String], kind: Kind, is_direct: bool) -> Result<Self> {
+    pub(super) fn new(
+        whole: &Schema,
+        judged: &[String],
+        kind: Kind,
+        is_direct: bool,
+    ) -> Result<Self> {
         let part = if is_direct { whole.clone() } else { whole.only(judged)? };
         let finds_records = is_direct && matches!(kind, Kind::Page | Kind::Text);
         Ok(Self { whole: whole.clone(), part, kind, finds_records })
@@ -58,9 +68,14 @@ impl Form {
 
     pub(super) fn request(&self, task: &Task) -> Request {
         let content = render_content(input(self.kind, &task.text), INPUT_CHARS);
-        let known = task.known.as_object().filter(|known| !known.is_empty()).map(|_| task.known.to_string());
+        let known = task
+            .known
+            .as_object()
+            .filter(|known| !known.is_empty())
+            .map(|_| task.known.to_string());
         let url = task.url.as_ref().filter(|_| self.kind == Kind::Page);
-        let question = json!({ "url": url, "text": content.text, "cut": content.cut, "known": known });
+        let question =
+            json!({ "url": url, "text": content.text, "cut": content.cut, "known": known });
         let system = prompt::render("fill-system", json!({ "many": self.finds_records }));
         let key = Key::new("judge", format!("{:.16}-{}", hash_text(&task.text), task.nth));
         Request::new(key, system, prompt::render("fill", question)).with_schema(self.reply_schema())
@@ -71,7 +86,8 @@ impl Form {
         if !self.finds_records {
             return record;
         }
-        let mut list = json!({ "type": "object", "required": ["records"], "additionalProperties": false });
+        let mut list =
+            json!({ "type": "object", "required": ["records"], "additionalProperties": false });
         // References lead from the root, so what they lead to must stay there.
         for keyword in ["$schema", "$defs", "definitions"] {
             if let Some(value) = record.as_object_mut().and_then(|it| it.shift_remove(keyword)) {
@@ -106,10 +122,16 @@ impl Form {
 
     fn merged(&self, task: &Task, part: &Value) -> Result<Value, String> {
         let mut record = task.known.clone();
-        let is_declared = |schema: &Schema, name: &str| schema.fields().iter().any(|it| it.name == name);
+        let is_declared =
+            |schema: &Schema, name: &str| schema.fields().iter().any(|it| it.name == name);
         for (name, value) in part.as_object().ok_or("Reply with one JSON object.")? {
             // A strict provider writes null for what it would have left out.
-            let is_left_out = value.is_null() && self.part.fields().iter().any(|it| it.name == *name && !it.required && !it.nullable);
+            let is_left_out = value.is_null()
+                && self
+                    .part
+                    .fields()
+                    .iter()
+                    .any(|it| it.name == *name && !it.required && !it.nullable);
             let is_codes = is_declared(&self.whole, name) && !is_declared(&self.part, name);
             if !is_left_out && !is_codes {
                 record[name] = value.clone();

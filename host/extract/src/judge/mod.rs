@@ -69,7 +69,11 @@ impl Judge {
         let names = self.schema.fields().iter().map(|field| field.name.as_str());
         let by_code: Vec<_> = names.filter(|name| judged.iter().all(|it| it != name)).collect();
         if !judged.is_empty() && !by_code.is_empty() {
-            self.host.note(format!("by code: {}; judged by a model: {}", by_code.join(", "), judged.join(", ")));
+            self.host.note(format!(
+                "by code: {}; judged by a model: {}",
+                by_code.join(", "),
+                judged.join(", ")
+            ));
         }
     }
 
@@ -78,14 +82,20 @@ impl Judge {
     }
 
     /// Completes every record of `window`. An input with a record that cannot be is quarantined.
-    pub(crate) async fn fill(&mut self, window: &mut Window, judged: &[String], is_direct: bool) -> Result<()> {
+    pub(crate) async fn fill(
+        &mut self,
+        window: &mut Window,
+        judged: &[String],
+        is_direct: bool,
+    ) -> Result<()> {
         if judged.is_empty() && !is_direct {
             return Ok(());
         }
         let form = Form::new(&self.schema, judged, self.kind, is_direct)?;
         let judge = self.name().await?;
         let keyed = |task| (form.cache_key(&task, &judge), task);
-        let tasks: Vec<Vec<_>> = window.rows().map(|row| Task::all_of(row).map(keyed).collect()).collect();
+        let tasks: Vec<Vec<_>> =
+            window.rows().map(|row| Task::all_of(row).map(keyed).collect()).collect();
 
         let mut answers: HashMap<String, Result<Value, String>> = HashMap::new();
         let mut open = Vec::new();
@@ -105,10 +115,15 @@ impl Judge {
 
         let mut tasks = tasks.into_iter();
         for sifted in &mut window.0 {
-            for (index, tasks) in (0..sifted.fates.len()).zip(&mut tasks).filter(|(_, it)| !it.is_empty()) {
-                let records = tasks.iter().map(|(key, task)| form.complete(task, answers[key].as_ref()?));
+            for (index, tasks) in
+                (0..sifted.fates.len()).zip(&mut tasks).filter(|(_, it)| !it.is_empty())
+            {
+                let records =
+                    tasks.iter().map(|(key, task)| form.complete(task, answers[key].as_ref()?));
                 sifted.fates[index] = match records.collect::<Result<String, String>>() {
-                    Ok(lines) if lines.is_empty() => Fate::Skipped(sifted.append("the model found no record")),
+                    Ok(lines) if lines.is_empty() => {
+                        Fate::Skipped(sifted.append("the model found no record"))
+                    }
                     Ok(lines) => Fate::Extracted(sifted.append(&lines)),
                     Err(why) => Fault::unjudged(why).into(),
                 };
@@ -124,15 +139,22 @@ impl Judge {
         let last = last.as_ref().and_then(Value::as_str).unwrap_or_default();
         // A command may hold a secret.
         match self.host.model.as_ref().map(|model| crate::folder::hash_text(model.name())) {
-            Some(name) if name != last => judges.put(self.schema.hash(), &name.as_str().into()).await.map(|()| name),
+            Some(name) if name != last => {
+                judges.put(self.schema.hash(), &name.as_str().into()).await.map(|()| name)
+            }
             _ => Ok(last.to_owned()),
         }
     }
 
-    async fn ask_all(&self, form: &Form, open: Vec<(String, Task)>) -> Result<Vec<(String, Result<Value, String>)>> {
+    async fn ask_all(
+        &self,
+        form: &Form,
+        open: Vec<(String, Task)>,
+    ) -> Result<Vec<(String, Result<Value, String>)>> {
         let total = open.len();
         let concurrency = self.host.model.as_ref().map_or(1, Model::concurrency);
-        let asked = stream::iter(open).map(|(key, task)| async move { (key, self.ask(form, task).await) });
+        let asked =
+            stream::iter(open).map(|(key, task)| async move { (key, self.ask(form, task).await) });
         let mut asked = asked.buffer_unordered(concurrency).boxed();
         let mut answers = Vec::with_capacity(total);
         while let Some((key, answer)) = asked.next().await {
@@ -156,7 +178,9 @@ impl Judge {
             Err(error) => return halted(error),
         };
         let check = |Proposal { text, .. }| {
-            std::future::ready(Ok(form.check(&task, &text).map_or_else(Verdict::fail, Verdict::Pass)))
+            std::future::ready(Ok(form
+                .check(&task, &text)
+                .map_or_else(Verdict::fail, Verdict::Pass)))
         };
         let repaired = model.repair(form.request(&task), check, self.tries).await;
         let last = repaired.attempts.last().and_then(|attempt| attempt.feedback.as_ref());
@@ -166,8 +190,13 @@ impl Judge {
                 Ok(answer)
             }
             End::OutOfTries => {
-                let feedback = last.map(|it| it.text.split("\n\n").take(2).collect::<Vec<_>>().join(" "));
-                Err(format!("no valid answer in {}: {}", counted(self.tries, "attempt"), feedback.unwrap_or_default()))
+                let feedback =
+                    last.map(|it| it.text.split("\n\n").take(2).collect::<Vec<_>>().join(" "));
+                Err(format!(
+                    "no valid answer in {}: {}",
+                    counted(self.tries, "attempt"),
+                    feedback.unwrap_or_default()
+                ))
             }
             End::Stopped(error) if self.may_go_on(&error) => Err(format!("{error:#}")),
             End::Stopped(error) => halted(error),
@@ -176,7 +205,9 @@ impl Judge {
 
     fn may_go_on(&self, error: &Error) -> bool {
         match trommel_model::Error::of(error) {
-            Some(trommel_model::Error::Unavailable(_)) => self.outages.fetch_add(1, Ordering::Relaxed) + 1 < MOST_OUTAGES,
+            Some(trommel_model::Error::Unavailable(_)) => {
+                self.outages.fetch_add(1, Ordering::Relaxed) + 1 < MOST_OUTAGES
+            }
             other => other.is_some_and(|error| error.is_about_the_request()),
         }
     }
@@ -189,13 +220,20 @@ impl Judge {
         if self.host.model.is_none() || !(crosses(CALLS_TO_MENTION) || crosses(CALLS_TO_ASK)) {
             return;
         }
-        let costs: Vec<u64> = spread(open.len(), 16).map(|at| form.request(&open[at].1).estimate_tokens()).collect();
+        let costs: Vec<u64> =
+            spread(open.len(), 16).map(|at| form.request(&open[at].1).estimate_tokens()).collect();
         let each = costs.iter().sum::<u64>() / costs.len() as u64 + GUESSED_OUTPUT_TOKENS;
         // Only plain text is as long on disk as its inputs are.
-        let total = self.total_bytes.filter(|_| matches!(self.kind, Kind::Lines | Kind::Jsonl | Kind::Page | Kind::Text));
+        let total = self
+            .total_bytes
+            .filter(|_| matches!(self.kind, Kind::Lines | Kind::Jsonl | Kind::Page | Kind::Text));
         let windows = total.map_or(1, |total| (total / window_bytes.max(1) as u64).max(1));
         let calls = open.len() as u64 * windows;
-        self.host.note(format!("judging {}: about {} tokens projected", counted(calls, "record"), calls * each));
+        self.host.note(format!(
+            "judging {}: about {} tokens projected",
+            counted(calls, "record"),
+            calls * each
+        ));
         if crosses(CALLS_TO_ASK) && self.host.observer.confirm("Go on?") == Some(false) {
             let _ = self.halt.set(anyhow!("you chose not to spend the tokens"));
         }
@@ -218,12 +256,19 @@ impl Judge {
     /// A halt fails a run that has no records. Otherwise it needs attention.
     pub(crate) fn conclude(self, report: &mut Report) -> Result<()> {
         let Some(error) = self.halt.into_inner() else { return Ok(()) };
-        let is_budget = matches!(trommel_model::Error::of(&error), Some(trommel_model::Error::BudgetSpent { .. }));
+        let is_budget = matches!(
+            trommel_model::Error::of(&error),
+            Some(trommel_model::Error::BudgetSpent { .. })
+        );
         if report.records == 0 && !is_budget {
             return Err(error);
         }
         self.host.warn(format!("stopped early: {}", render(&error)));
-        report.flag(if is_budget { "a spent token budget" } else { "records that could not be judged" });
+        report.flag(if is_budget {
+            "a spent token budget"
+        } else {
+            "records that could not be judged"
+        });
         Ok(())
     }
 }
@@ -234,5 +279,7 @@ fn is_teaser(entry: &str) -> bool {
         let html = crate::pipeline::input(Kind::Page, entry[name].as_str().unwrap_or_default());
         trommel_vet::render_content(html, 2 * TEASER_CHARS).text.len()
     };
-    entry["page"].is_null() && entry["url"].is_string() && length("content").max(length("summary")) < TEASER_CHARS
+    entry["page"].is_null()
+        && entry["url"].is_string()
+        && length("content").max(length("summary")) < TEASER_CHARS
 }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::FutureExt;
-use futures::future::BoxFuture;
+use futures::future::RemoteHandle;
 use tokio::sync::Semaphore;
-use tokio_util::task::AbortOnDropHandle;
 use trommel_data::{Batch, Event};
 
 use super::{Inputs, Sifted, Sifter, Window};
@@ -28,7 +27,7 @@ pub(crate) struct Conveyor {
 }
 
 enum Slot {
-    Running(Arc<Batch>, BoxFuture<'static, Sifted>),
+    Running(Arc<Batch>, RemoteHandle<Sifted>),
     Other(Event),
 }
 
@@ -42,7 +41,14 @@ pub(crate) struct Delivery {
 impl Conveyor {
     pub(crate) fn new(inputs: Inputs, sifter: &Sifter, jobs: usize) -> Self {
         let (cores, capacity) = (Arc::new(Semaphore::new(jobs)), jobs + SPARE_BATCHES);
-        Self { inputs, sifter: sifter.clone(), cores, capacity, queue: VecDeque::new(), is_drained: false }
+        Self {
+            inputs,
+            sifter: sifter.clone(),
+            cores,
+            capacity,
+            queue: VecDeque::new(),
+            is_drained: false,
+        }
     }
 
     /// The next window, all of it sifted by `sifter`. `None` after the last.
@@ -57,7 +63,9 @@ impl Conveyor {
                 Some(Slot::Running(_, sifted)) => delivery.window.0.push(sifted.await),
                 Some(Slot::Other(Event::Idle)) => break,
                 Some(Slot::Other(event)) => delivery.news.push(event),
-                None if delivery.window.0.is_empty() && delivery.news.is_empty() => return Ok(None),
+                None if delivery.window.0.is_empty() && delivery.news.is_empty() => {
+                    return Ok(None);
+                }
                 None => break,
             }
         }
@@ -66,7 +74,9 @@ impl Conveyor {
 
     /// Reads ahead, but never past a pause: what came before it must not wait for more.
     async fn fill(&mut self) -> Result<()> {
-        let running = |queue: &VecDeque<Slot>| queue.iter().filter(|slot| matches!(slot, Slot::Running(..))).count();
+        let running = |queue: &VecDeque<Slot>| {
+            queue.iter().filter(|slot| matches!(slot, Slot::Running(..))).count()
+        };
         while !self.is_drained
             && running(&self.queue) < self.capacity
             && !matches!(self.queue.back(), Some(Slot::Other(Event::Idle)))
@@ -86,7 +96,7 @@ impl Conveyor {
             let _core = cores.acquire().await;
             sifter.sift(inputs).await
         });
-        Slot::Running(batch, task.boxed())
+        Slot::Running(batch, task)
     }
 
     /// What was started with an extractor that has since been healed is started again.
@@ -101,7 +111,8 @@ impl Conveyor {
 }
 
 /// Starts `work` at once, on whichever core is free. Dropping the result stops it.
-pub(super) fn spawn<F: Future<Output = Sifted> + Send + 'static>(work: F) -> impl Future<Output = Sifted> {
-    let task = AbortOnDropHandle::new(tokio::spawn(work));
-    async { task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())) }
+pub(super) fn spawn(work: impl Future<Output = Sifted> + Send + 'static) -> RemoteHandle<Sifted> {
+    let (task, result) = work.remote_handle();
+    tokio::spawn(task);
+    result
 }

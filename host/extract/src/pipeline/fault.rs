@@ -59,10 +59,6 @@ impl Fault {
         matches!(self.blame, Blame::Code | Blame::Refusal | Blame::Limit)
     }
 
-    pub(crate) fn blames_model(&self) -> bool {
-        self.blame == Blame::Model
-    }
-
     pub(crate) fn hit_a_limit(&self) -> bool {
         self.blame == Blame::Limit
     }

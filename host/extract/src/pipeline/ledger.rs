@@ -39,7 +39,12 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) async fn open(host: &Host, name: String, schema: &Schema, output: Output) -> Result<Self> {
+    pub(crate) async fn open(
+        host: &Host,
+        name: String,
+        schema: &Schema,
+        output: Output,
+    ) -> Result<Self> {
         let Output { path, table, key, origin, incremental } = output.clone();
         let columns = columns(schema, origin);
         let sink = Sink::open(sink::Options { path, table, key, columns, incremental })?;
@@ -56,7 +61,8 @@ impl Ledger {
     /// Runs with the same name share their progress and their quarantine.
     pub(crate) fn name_for(job: &Job) -> Result<String> {
         let Output { path, table, incremental, .. } = &job.output;
-        let path = path.as_deref().filter(|path| *path != "-").map(std::path::absolute).transpose()?;
+        let path =
+            path.as_deref().filter(|path| *path != "-").map(std::path::absolute).transpose()?;
         // Relative where it can be, so that a project can be moved with its journal.
         let here = std::env::current_dir()?;
         let path = path.as_ref().map(|path| path.strip_prefix(&here).unwrap_or(path));
@@ -76,7 +82,8 @@ impl Ledger {
             self.job.reset().await?;
         }
         if resumed.has_other_records {
-            self.host.warn("the output holds records from another run; they stay, and may be repeated");
+            self.host
+                .warn("the output holds records from another run; they stay, and may be repeated");
         }
         let checkpoint = Some(serde_json::to_value(resumed.checkpoint)?);
         self.job.commit(&self.host.run, Commit { checkpoint, ..Commit::default() }).await?;
@@ -88,14 +95,14 @@ impl Ledger {
         self.output.incremental.then(|| self.job.clone())
     }
 
-    pub(crate) async fn bookmarks(&self) -> Result<Option<Vec<Bookmark>>> {
+    pub(crate) async fn bookmarks(&mut self) -> Result<Option<Vec<Bookmark>>> {
         let Some(job) = self.progress() else { return Ok(None) };
         let stored = job.bookmarks().await?.into_values();
         Ok(Some(stored.map(serde_json::from_value).collect::<Result<_, _>>()?))
     }
 
     /// What earlier incremental runs could not judge. A plain run reads it again anyway.
-    pub(crate) async fn unjudged(&self) -> Result<Vec<Quarantined>> {
+    pub(crate) async fn unjudged(&mut self) -> Result<Vec<Quarantined>> {
         if !self.output.incremental || self.held.is_empty() {
             return Ok(Vec::new());
         }
@@ -104,7 +111,12 @@ impl Ledger {
         self.host.run.journal().quarantine(filter, u32::MAX).await
     }
 
-    pub(crate) async fn describe(&self, schema: &Schema, target: &Target, kind: Kind) -> Result<()> {
+    pub(crate) async fn describe(
+        &mut self,
+        schema: &Schema,
+        target: &Target,
+        kind: Kind,
+    ) -> Result<()> {
         let (schema, target, output) = (schema.json().clone(), target.clone(), self.output.clone());
         let rerun = serde_json::to_value(Rerun { schema, target, kind, output })?;
         self.host.run.journal().job(&self.name, rerun).await.map(drop)
@@ -118,7 +130,9 @@ impl Ledger {
             if self.output.incremental {
                 match sifted.batch.bookmark() {
                     Some(mark) => commit.bookmarks.push((mark.source.clone(), json!(mark))),
-                    None => commit.done.extend(sifted.rows().map(|row| (row.key(), ContentHash::of(row.text())))),
+                    None => commit
+                        .done
+                        .extend(sifted.rows().map(|row| (row.key(), ContentHash::of(row.text())))),
                 }
             }
         }
@@ -139,19 +153,21 @@ impl Ledger {
     }
 
     /// Keeps some failures of a window that will not be committed.
-    pub(crate) async fn quarantine(&self, faults: &[(Row<'_>, &Fault)]) -> Result<()> {
+    pub(crate) async fn quarantine(&mut self, faults: &[(Row<'_>, &Fault)]) -> Result<()> {
         let quarantined = faults.iter().copied().map(failure).collect();
         self.job.commit(&self.host.run, Commit { quarantined, ..Commit::default() }).await.map(drop)
     }
 
     fn write(&mut self, sifted: &Sifted) -> Result<()> {
         if !self.output.origin && !self.output.incremental {
-            return stretches(sifted).try_for_each(|range| self.sink.write(sifted.text[range].as_bytes()));
+            return stretches(sifted)
+                .try_for_each(|range| self.sink.write(sifted.text[range].as_bytes()));
         }
         let mut buffer = String::new();
         // An input that fails now keeps the rows that it gave before.
         for row in sifted.rows().filter(|row| row.fault().is_none()) {
-            let lines = if self.output.origin { with_origin(row, &mut buffer) } else { row.lines() };
+            let lines =
+                if self.output.origin { with_origin(row, &mut buffer) } else { row.lines() };
             if self.output.incremental {
                 self.sink.write_input(&row.key(), lines.as_bytes())?;
             } else {

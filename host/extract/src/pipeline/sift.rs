@@ -161,7 +161,8 @@ impl Sifted {
             return;
         }
         let suspects = self.rows().filter(|row| row.is_readable() && suspect(*row));
-        let found = suspects.filter_map(|row| Some((row.index, trommel_vet::obstacle(row.text())?)));
+        let found =
+            suspects.filter_map(|row| Some((row.index, trommel_vet::obstacle(row.text())?)));
         for (index, obstacle) in found.collect::<Vec<_>>() {
             self.fates[index] = Fault::obstacle(obstacle).into();
         }
@@ -170,7 +171,8 @@ impl Sifted {
 
 /// Whether an input gave no record, or one that is at least half empty.
 fn gave_little(row: super::Row<'_>) -> bool {
-    let Some(Ok(Value::Object(record))) = row.lines().lines().next().map(serde_json::from_str) else {
+    let Some(Ok(Value::Object(record))) = row.lines().lines().next().map(serde_json::from_str)
+    else {
         return true;
     };
     record.values().filter(|value| !has_value(value)).count() * 2 >= record.len()

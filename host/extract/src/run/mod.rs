@@ -27,7 +27,7 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
     reporting(host, report, async |report: &mut Report| {
         let name = Ledger::name_for(&job)?;
         let Job { sources, mut reading, access, schema, target, output, settings } = job;
-        let ledger = Ledger::open(host, name, &schema, output).await?;
+        let mut ledger = Ledger::open(host, name, &schema, output).await?;
         reading.kind = reading.kind.or(target.kind()?);
         reading.resume = ledger.bookmarks().await?;
         let is_whole = reading.limit.is_none() && reading.since.is_none();
@@ -63,9 +63,13 @@ pub async fn retry(
         if !output.incremental {
             output = Output { origin: output.origin, ..Output::default() };
         }
-        let unreadable = entries.extract_if(.., |entry| entry.failure.error_kind == UNREADABLE).count();
+        let unreadable =
+            entries.extract_if(.., |entry| entry.failure.error_kind == UNREADABLE).count();
         if unreadable > 0 {
-            host.warn(format!("{} could not be read, and must be mended at the source", counted(unreadable, "input")));
+            host.warn(format!(
+                "{} could not be read, and must be mended at the source",
+                counted(unreadable, "input")
+            ));
             report.flag("unreadable inputs");
         }
         let ledger = Ledger::open(host, name.into(), &schema, output).await?;
@@ -116,7 +120,14 @@ struct Run {
 }
 
 impl Run {
-    fn new(host: &Host, ledger: Ledger, schema: Schema, kind: trommel_data::Kind, target: Target, settings: Settings) -> Self {
+    fn new(
+        host: &Host,
+        ledger: Ledger,
+        schema: Schema,
+        kind: trommel_data::Kind,
+        target: Target,
+        settings: Settings,
+    ) -> Self {
         Self {
             host: host.clone(),
             ledger,
@@ -130,7 +141,12 @@ impl Run {
     }
 
     /// `is_whole` says that `inputs` are all of the job's.
-    async fn drive(mut self, mut inputs: Inputs, is_whole: bool, report: &mut Report) -> Result<()> {
+    async fn drive(
+        mut self,
+        mut inputs: Inputs,
+        is_whole: bool,
+        report: &mut Report,
+    ) -> Result<()> {
         self.audit.check(&self.host)?;
         report.extractor = self.supervisor.target().name();
         if !self.supervisor.start(&mut inputs, report).await? {
@@ -166,7 +182,8 @@ impl Run {
 
     async fn stop_if_hopeless(&mut self, window: &Window, report: &mut Report) -> Result<()> {
         let failed = window.faults().count();
-        self.failure_streak = if failed * 10 >= window.len() * 9 { self.failure_streak + failed } else { 0 };
+        self.failure_streak =
+            if failed * 10 >= window.len() * 9 { self.failure_streak + failed } else { 0 };
         if self.failure_streak < HOPELESS {
             return Ok(());
         }
@@ -188,10 +205,16 @@ impl Run {
         tally.conclude(report);
         let saw_all = is_whole && !judge.has_halted() && report.failed_sources() == 0;
         judge.conclude(report)?;
-        if report.inputs + report.unchanged == 0 && report.failed_sources() > 0 && report.failed_sources() == report.sources.len() {
+        if report.inputs + report.unchanged == 0
+            && report.failed_sources() > 0
+            && report.failed_sources() == report.sources.len()
+        {
             return Err(anyhow!("no source could be read"));
         }
-        if report.records == 0 && (report.quarantined > 0 || report.failed_sources() > 0) && ledger.replaces_a_file() {
+        if report.records == 0
+            && (report.quarantined > 0 || report.failed_sources() > 0)
+            && ledger.replaces_a_file()
+        {
             host.warn("there are no records, so the earlier output is left as it is");
         } else {
             ledger.finish(saw_all).await?;

@@ -65,15 +65,21 @@ impl Tally {
                 Fate::Extracted(_) => {
                     report.inputs += 1;
                     report.extracted += 1;
-                    report.records += memchr::memchr_iter(b'\n', row.lines().as_bytes()).count() as u64;
+                    report.records +=
+                        memchr::memchr_iter(b'\n', row.lines().as_bytes()).count() as u64;
                 }
                 Fate::Skipped(_) => {
                     report.inputs += 1;
                     report.skipped += 1;
                 }
                 Fate::Failed(fault) => {
-                    if report.errors.len() < KINDS_SHOWN && !report.errors.contains_key(&fault.kind) {
-                        self.host.warn(format!("quarantined `{}`: {}", row.origin(), clip(&fault.message, 1000)));
+                    if report.errors.len() < KINDS_SHOWN && !report.errors.contains_key(&fault.kind)
+                    {
+                        self.host.warn(format!(
+                            "quarantined `{}`: {}",
+                            row.origin(),
+                            clip(&fault.message, 1000)
+                        ));
                     }
                     report.count_failure(&fault.kind);
                 }
@@ -88,13 +94,16 @@ impl Tally {
             let mut records = row.records();
             self.rated += records.len() as u64;
             for (name, filled) in &mut self.filled {
-                *filled += records.iter().filter(|it| it.get(name).is_some_and(has_value)).count() as u64;
+                *filled +=
+                    records.iter().filter(|it| it.get(name).is_some_and(has_value)).count() as u64;
             }
             if self.samples < SAMPLES {
                 self.samples += 1;
                 records.truncate(SAMPLES);
                 let input = match row.input().format {
-                    trommel_vet::Format::Html => trommel_vet::render_content(row.input(), SAMPLE_CHARS).text,
+                    trommel_vet::Format::Html => {
+                        trommel_vet::render_content(row.input(), SAMPLE_CHARS).text
+                    }
                     _ => clip(row.text(), SAMPLE_CHARS).into_owned(),
                 };
                 let sample = Sample { origin: row.origin().to_string(), input, records };

@@ -39,22 +39,33 @@ impl Supervisor {
     }
 
     /// Says whether there is a new extractor, which `window` must go through.
-    pub(super) async fn heal(&mut self, window: &Window, drifts: &[Drift], report: &mut Report) -> Result<bool> {
-        let Some(Loaded { component, version: Some(current) }) = &self.loaded else { return Ok(false) };
+    pub(super) async fn heal(
+        &mut self,
+        window: &Window,
+        drifts: &[Drift],
+        report: &mut Report,
+    ) -> Result<bool> {
+        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
+            return Ok(false);
+        };
         if !self.can_write() || self.heals_left == 0 {
             return Ok(false);
         }
         let failed = || window.faults().filter(|(_, fault)| fault.blames_code());
-        let mut symptoms: BTreeSet<String> = failed().map(|(_, fault)| fault.kind.clone()).collect();
+        let mut symptoms: BTreeSet<String> =
+            failed().map(|(_, fault)| fault.kind.clone()).collect();
         // A rise in failures is no symptom of its own.
         let drifting = drifts.iter().filter(|drift| drift.field.is_some() || symptoms.is_empty());
-        let drifting: Vec<_> = drifting.map(|it| format!("drift in {}", it.field.as_deref().unwrap_or("skips"))).collect();
+        let drifting: Vec<_> = drifting
+            .map(|it| format!("drift in {}", it.field.as_deref().unwrap_or("skips")))
+            .collect();
         symptoms.extend(drifting);
         if self.was_tried(&symptoms, report).await? {
             return Ok(false);
         }
 
-        let offenders: BTreeSet<usize> = drifts.iter().flat_map(|it| it.inputs.iter().copied()).collect();
+        let offenders: BTreeSet<usize> =
+            drifts.iter().flat_map(|it| it.inputs.iter().copied()).collect();
         let (mut pool, mut urgent) = (Vec::new(), Vec::new());
         for (position, row) in window.rows().enumerate().filter(|(_, row)| row.is_readable()) {
             if row.fault().is_some() || offenders.contains(&position) {
@@ -67,13 +78,17 @@ impl Supervisor {
                 let first = clip(fault.message.lines().next().unwrap_or_default(), 160);
                 format!("{} failed: {first}", counted(failed().count(), "input"))
             }
-            (None, drift) => format!("the source drifted: {}", drift.map(Drift::to_string).unwrap_or_default()),
+            (None, drift) => {
+                format!("the source drifted: {}", drift.map(Drift::to_string).unwrap_or_default())
+            }
         };
         let examples = self.to_keep(current, window, drifts).await;
         let (current, component) = (current.clone(), component.clone());
         let known = self.settings.answers.without_order().examples(&pool);
-        let mut commission = Commission::new(self.schema.clone(), self.kind, self.language(), pool, &urgent, known);
-        commission.revision = Some(Revision { current, component, reason: reason.clone(), examples, is_heal: true });
+        let mut commission =
+            Commission::new(self.schema.clone(), self.kind, self.language(), pool, &urgent, known);
+        commission.revision =
+            Some(Revision { current, component, reason: reason.clone(), examples, is_heal: true });
         self.heals_left -= 1;
         let healed = self.revise(commission, &reason, symptoms, report).await?;
         report.heals += u32::from(healed);
@@ -101,30 +116,37 @@ impl Supervisor {
         report: &mut Report,
     ) -> Result<bool> {
         let base = self.version().map(|version| version.source.as_str());
-        if let Some(proposal) = Proposal::pending(self.host.run.journal(), &self.target, base, &self.schema).await? {
+        if let Some(proposal) =
+            Proposal::pending(self.host.run.journal(), &self.target, base, &self.schema).await?
+        {
             self.heals_left = 0;
             return self.offer(proposal, report).await;
         }
         if self.was_tried(&symptoms, report).await? {
             return Ok(false);
         }
-        self.host.note(format!("revising `{}`, because {reason}", self.target.name().unwrap_or_default()));
+        self.host.note(format!(
+            "revising `{}`, because {reason}",
+            self.target.name().unwrap_or_default()
+        ));
         let is_heal = commission.revision.as_ref().is_some_and(|revision| revision.is_heal);
         let language = commission.language;
         let key = format!("{:.16}", hash_text(&json!([base, symptoms]).to_string()));
-        let (error, was_paid_for) = match author::write(&self.host, &self.settings, commission, &key).await {
-            Ok(Written::Accepted(candidate)) => {
-                let memo_key = self.memo_key();
-                let is_in_use = self.publish(*candidate, language, reason, is_heal, report).await?;
-                if !is_in_use {
-                    self.heals_left = 0;
-                    self.remember(&memo_key, symptoms).await?;
+        let (error, was_paid_for) =
+            match author::write(&self.host, &self.settings, commission, &key).await {
+                Ok(Written::Accepted(candidate)) => {
+                    let memo_key = self.memo_key();
+                    let is_in_use =
+                        self.publish(*candidate, language, reason, is_heal, report).await?;
+                    if !is_in_use {
+                        self.heals_left = 0;
+                        self.remember(&memo_key, symptoms).await?;
+                    }
+                    return Ok(is_in_use);
                 }
-                return Ok(is_in_use);
-            }
-            Ok(Written::Failed(failed)) => (failed.error, failed.was_paid_for),
-            Err(error) => (error, false),
-        };
+                Ok(Written::Failed(failed)) => (failed.error, failed.was_paid_for),
+                Err(error) => (error, false),
+            };
         self.host.warn(format!("the extractor stays as it is: {}", trommel_error::render(&error)));
         match was_paid_for {
             true => self.remember(&self.memo_key(), symptoms).await?,
@@ -138,7 +160,10 @@ impl Supervisor {
         if is_first_try || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms) {
             return Ok(false);
         }
-        let waiting = Proposal::list(self.host.run.journal()).await?.iter().any(|it| it.target == self.target);
+        let waiting = Proposal::list(self.host.run.journal())
+            .await?
+            .iter()
+            .any(|it| it.target == self.target);
         if waiting && self.heals_left > 0 {
             return Ok(false);
         }
@@ -151,7 +176,9 @@ impl Supervisor {
     async fn tried(&self, key: &str) -> Result<Tried> {
         let stored = self.host.run.journal().memo(MEMO).get(key).await?;
         let tried = stored.map(serde_json::from_value::<Tried>).transpose()?;
-        Ok(tried.filter(|tried| Timestamp::now().duration_since(tried.at) < RESPITE).unwrap_or_default())
+        Ok(tried
+            .filter(|tried| Timestamp::now().duration_since(tried.at) < RESPITE)
+            .unwrap_or_default())
     }
 
     async fn remember(&self, key: &str, mut symptoms: BTreeSet<String>) -> Result<()> {

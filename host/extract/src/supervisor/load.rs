@@ -68,7 +68,8 @@ async fn from_folder(host: &Host, folder: &Folder, wanted: &Schema) -> Result<Op
         Some(saved) => saved,
         None => Manifest::new(Author::Person, "written by hand", language),
     };
-    let mut version = Version { manifest, source: contents.source, schema, examples: folder.examples()? };
+    let mut version =
+        Version { manifest, source: contents.source, schema, examples: folder.examples()? };
     if let Some(component) = contents.component {
         return Ok(Some(Loaded { component, version: Some(version) }));
     }
@@ -92,7 +93,8 @@ impl Version {
     /// Whether `schema` asks the same of the code as the version's own.
     pub(crate) fn suits(&self, schema: &Schema) -> Result<bool> {
         let part = |schema| code_part(schema, &judged_fields(schema, &self.manifest.judged));
-        Ok(self.schema.hash() == schema.hash() || part(&self.schema)?.hash() == part(schema)?.hash())
+        Ok(self.schema.hash() == schema.hash()
+            || part(&self.schema)?.hash() == part(schema)?.hash())
     }
 
     /// Takes `schema` for its own, and forgets what was learnt under one that asked for other records.

@@ -39,10 +39,26 @@ pub(crate) struct Supervisor {
 }
 
 impl Supervisor {
-    pub(crate) fn new(host: &Host, settings: Settings, schema: Schema, kind: Kind, target: Target) -> Self {
+    pub(crate) fn new(
+        host: &Host,
+        settings: Settings,
+        schema: Schema,
+        kind: Kind,
+        target: Target,
+    ) -> Self {
         let sifter = Sifter::new(None, schema.clone(), kind, settings.limits);
         let (host, heals_left) = (host.clone(), MOST_HEALS);
-        Self { host, settings, schema, kind, target, loaded: None, sifter, heals_left, insists: false }
+        Self {
+            host,
+            settings,
+            schema,
+            kind,
+            target,
+            loaded: None,
+            sifter,
+            heals_left,
+            insists: false,
+        }
     }
 
     /// A person asked for this run, so an earlier failed heal is tried again.
@@ -87,20 +103,28 @@ impl Supervisor {
     }
 
     /// Gives `window` back as it is to be committed: run again, if the extractor had to be healed.
-    pub(crate) async fn verdict(&mut self, mut window: Window, report: &mut Report) -> Result<Window> {
+    pub(crate) async fn verdict(
+        &mut self,
+        mut window: Window,
+        report: &mut Report,
+    ) -> Result<Window> {
         let mut drifts = self.drifts(&window);
         if !drifts.is_empty() && self.kind == Kind::Page {
             window.0.iter_mut().for_each(|sifted| sifted.set_aside_obstacles(|_| true));
             drifts = self.drifts(&window);
         }
-        if (!drifts.is_empty() || self.has_new_failures(&window)) && self.heal(&window, &drifts, report).await? {
+        if (!drifts.is_empty() || self.has_new_failures(&window))
+            && self.heal(&window, &drifts, report).await?
+        {
             let batches = window.0.into_iter().map(|sifted| sifted.batch).collect();
             return Ok(self.sifter.sift_batches(batches, self.settings.jobs).await);
         }
         for drift in drifts {
             if report.drift.iter().all(|reported| reported.field != drift.field) {
                 self.host.warn(format!("drift: {drift}"));
-                report.flag(drift.field.as_ref().map_or("drift".into(), |it| format!("drift in `{it}`")));
+                report.flag(
+                    drift.field.as_ref().map_or("drift".into(), |it| format!("drift in `{it}`")),
+                );
                 report.drift.push(DriftReport { message: drift.to_string(), field: drift.field });
             }
         }
@@ -116,7 +140,8 @@ impl Supervisor {
     /// Where some failures were accepted with the code, only a rise in them counts, as drift.
     fn has_new_failures(&self, window: &Window) -> bool {
         let mut notes = self.version().into_iter().flat_map(|version| &version.manifest.notes);
-        notes.all(|note| note.id != FAILURES) && window.faults().any(|(_, fault)| fault.blames_code())
+        notes.all(|note| note.id != FAILURES)
+            && window.faults().any(|(_, fault)| fault.blames_code())
     }
 
     /// Gives a folder that a person wrote its examples and profile, from its first good window.
@@ -136,7 +161,8 @@ impl Supervisor {
             let handled: Vec<_> = sample.iter().filter(|row| row.fault().is_none()).collect();
             let inputs: Vec<_> = handled.iter().map(|row| row.input()).collect();
             let varied = trommel_vet::choose(&inputs, 40).into_iter().map(|nth| handled[nth]);
-            version.examples = within_budget(varied.map(|row| Example::new(row.item(), row.records())));
+            version.examples =
+                within_budget(varied.map(|row| Example::new(row.item(), row.records())));
         }
         version.manifest.profile = Some(drift::profile(window));
         version.manifest.kind = Some(self.kind);

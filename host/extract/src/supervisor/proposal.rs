@@ -32,7 +32,12 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub(crate) fn new(target: &Target, base: Option<&str>, version: &Version, records: Vec<Value>) -> Self {
+    pub(crate) fn new(
+        target: &Target,
+        base: Option<&str>,
+        version: &Version,
+        records: Vec<Value>,
+    ) -> Self {
         Self {
             target: target.clone(),
             manifest: version.manifest.clone(),
@@ -87,12 +92,14 @@ impl Proposal {
             return Err(hinted(error, "dismiss the proposal, and run the extraction again"));
         }
         let language = self.manifest.language;
-        let component = host.build(&self.source, &language.file_name(Role::Extractor), language).await?;
+        let component =
+            host.build(&self.source, &language.file_name(Role::Extractor), language).await?;
         match &self.target {
             Target::Folder(path) => {
                 let schema = Schema::from_value(self.schema.clone())?;
                 let (manifest, examples) = (self.manifest.clone(), self.examples.clone());
-                let mut version = Version { manifest, source: self.source.clone(), schema, examples };
+                let mut version =
+                    Version { manifest, source: self.source.clone(), schema, examples };
                 Folder::new(path).add(&mut version, &component)?;
             }
             _ => folder::write(self.name().as_ref(), self.source.as_bytes())?,

@@ -20,10 +20,13 @@ impl Supervisor {
         is_heal: bool,
         report: &mut Report,
     ) -> Result<bool> {
-        let Candidate { source, component, judged, mut examples, mut profile, notes, preview } = candidate;
+        let Candidate { source, component, judged, mut examples, mut profile, notes, preview } =
+            candidate;
         for note in &notes {
             match &note.answer {
-                Some(answer) => self.host.note(format!("question: {}\n  answer: {answer}", note.question)),
+                Some(answer) => {
+                    self.host.note(format!("question: {}\n  answer: {answer}", note.question))
+                }
                 None => {
                     self.host.warn(format!("the extractor may be wrong: {}", note.question));
                     report.flag("open questions about the extractor");
@@ -55,7 +58,11 @@ impl Supervisor {
         }
         let Some(folder) = self.folder() else { return Ok(false) };
         folder.add(&mut version, &component)?;
-        self.host.note(format!("saved `{}`, version {}", folder.path().display(), version.manifest.version));
+        self.host.note(format!(
+            "saved `{}`, version {}",
+            folder.path().display(),
+            version.manifest.version
+        ));
         self.switch_to(Loaded { component, version: Some(version) }).await?;
         Ok(true)
     }
@@ -70,7 +77,8 @@ impl Supervisor {
             return Ok(true);
         }
         let name = proposal.name();
-        self.host.note(format!("the code waits for you: `trommel review accept {name}` puts it to use"));
+        self.host
+            .note(format!("the code waits for you: `trommel review accept {name}` puts it to use"));
         report.flag("code that waits for review");
         Ok(false)
     }

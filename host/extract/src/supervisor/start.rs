@@ -22,7 +22,9 @@ impl Supervisor {
             return Ok(true);
         }
         let fields = self.schema.fields().len();
-        if self.target == Target::Direct || (fields > 0 && judged_fields(&self.schema, &[]).len() == fields) {
+        if self.target == Target::Direct
+            || (fields > 0 && judged_fields(&self.schema, &[]).len() == fields)
+        {
             self.target = Target::Direct;
             return Ok(true);
         }
@@ -35,12 +37,18 @@ impl Supervisor {
 
     async fn write_first(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<bool> {
         let name = self.target.name().unwrap_or_default();
-        if let Some(proposal) = Proposal::pending(self.host.run.journal(), &self.target, None, &self.schema).await? {
+        if let Some(proposal) =
+            Proposal::pending(self.host.run.journal(), &self.target, None, &self.schema).await?
+        {
             return self.offer(proposal, report).await;
         }
         if self.settings.frozen {
-            let error = anyhow!("there is no extractor in `{name}`, and `--frozen` forbids writing one");
-            return Err(hinted(error, "run once without `--frozen`, or name one with `--extractor`"));
+            let error =
+                anyhow!("there is no extractor in `{name}`, and `--frozen` forbids writing one");
+            return Err(hinted(
+                error,
+                "run once without `--frozen`, or name one with `--extractor`",
+            ));
         }
         let commission = self.commission(inputs).await?;
         if commission.is_empty() {
@@ -50,14 +58,21 @@ impl Supervisor {
         self.host.note(format!("writing `{name}`"));
         let language = commission.language;
         match author::write(&self.host, &self.settings, commission, "first").await? {
-            Written::Accepted(candidate) => self.publish(*candidate, language, "first written", false, report).await,
+            Written::Accepted(candidate) => {
+                self.publish(*candidate, language, "first written", false, report).await
+            }
             Written::Failed(failed) => {
                 let mut error = failed.error;
                 if let Some((folder, code)) = self.folder().zip(failed.best) {
                     let draft = folder.keep_draft(&code, language, &self.schema)?;
                     let file = folder.source_path(language);
                     let (draft, file) = (draft.display(), file.display());
-                    error = hinted(error, format!("the best attempt is `{draft}`: mend it and rename it to `{file}`, or raise `--tries`"));
+                    error = hinted(
+                        error,
+                        format!(
+                            "the best attempt is `{draft}`: mend it and rename it to `{file}`, or raise `--tries`"
+                        ),
+                    );
                 }
                 Err(error)
             }
@@ -72,7 +87,8 @@ impl Supervisor {
 
     /// Brings the extractor up to date with a schema that has changed.
     async fn follow_schema(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<()> {
-        let Some(old) = self.version().filter(|it| it.schema.hash() != self.schema.hash()).cloned() else {
+        let Some(old) = self.version().filter(|it| it.schema.hash() != self.schema.hash()).cloned()
+        else {
             return Ok(());
         };
         let reason = "the schema changed";
@@ -80,17 +96,24 @@ impl Supervisor {
         if old.suits(&self.schema)? || (is_persons && !self.can_write()) {
             return self.keep_code_for_new_schema(reason);
         }
-        let unchanged = |name: &str| declaration(&old.schema, name).is_some_and(|it| Some(it) == declaration(&self.schema, name));
+        let unchanged = |name: &str| {
+            declaration(&old.schema, name)
+                .is_some_and(|it| Some(it) == declaration(&self.schema, name))
+        };
         let narrowed = old.examples.iter().map(|example| {
-            let records = example.records.iter().map(|record| with_only(record, unchanged)).collect();
+            let records =
+                example.records.iter().map(|record| with_only(record, unchanged)).collect();
             Example { records, ..example.clone() }
         });
-        let (before, after) = (format!("{:#}\n", old.schema.json()), format!("{:#}\n", self.schema.json()));
+        let (before, after) =
+            (format!("{:#}\n", old.schema.json()), format!("{:#}\n", self.schema.json()));
         let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
         let examples = narrowed.collect();
         let why = format!("{reason}:\n\n```diff\n{diff}```");
         if !self.revise_for(inputs, why, examples, reason, report).await? {
-            self.host.warn("the schema has changed since the extractor was written, and the extractor has not");
+            self.host.warn(
+                "the schema has changed since the extractor was written, and the extractor has not",
+            );
             report.flag("an outdated extractor");
             self.heals_left = 0;
         }
@@ -99,7 +122,9 @@ impl Supervisor {
 
     fn keep_code_for_new_schema(&mut self, reason: &str) -> Result<()> {
         let Some(folder) = self.folder() else { return Ok(()) };
-        let Some(Loaded { component, version: Some(version) }) = &mut self.loaded else { return Ok(()) };
+        let Some(Loaded { component, version: Some(version) }) = &mut self.loaded else {
+            return Ok(());
+        };
         let saved = &version.manifest;
         version.manifest = saved.successor(saved.author.clone(), reason, saved.language);
         version.move_to(&self.schema)?;
@@ -112,11 +137,20 @@ impl Supervisor {
             return Ok(());
         }
         let known = self.settings.answers.examples(&inputs.sample().await?);
-        let results = self.sifter.sift_items(known.iter().map(Example::item).collect(), self.settings.jobs).await;
+        let results = self
+            .sifter
+            .sift_items(known.iter().map(Example::item).collect(), self.settings.jobs)
+            .await;
         let judged = self.judged();
-        let missed = known.iter().zip(results.rows()).filter(|(known, row)| !known.by_code(&judged).is_met_by(&row.outcome())).count();
+        let missed = known
+            .iter()
+            .zip(results.rows())
+            .filter(|(known, row)| !known.by_code(&judged).is_met_by(&row.outcome()))
+            .count();
         let reason = format!("it departs from {}", counted(missed, "known answer"));
-        if missed > 0 && !self.revise_for(inputs, format!("{reason}."), Vec::new(), &reason, report).await? {
+        if missed > 0
+            && !self.revise_for(inputs, format!("{reason}."), Vec::new(), &reason, report).await?
+        {
             self.host.warn(format!("the extractor is wrong: {reason}"));
             report.flag("unmet known answers");
         }
@@ -131,12 +165,15 @@ impl Supervisor {
         reason: &str,
         report: &mut Report,
     ) -> Result<bool> {
-        let Some(Loaded { component, version: Some(current) }) = self.loaded.as_ref().filter(|_| self.can_write()) else {
+        let Some(Loaded { component, version: Some(current) }) =
+            self.loaded.as_ref().filter(|_| self.can_write())
+        else {
             return Ok(false);
         };
         let (current, component) = (current.clone(), component.clone());
         let mut commission = self.commission(inputs).await?;
-        commission.revision = Some(Revision { current, component, reason: why, examples, is_heal: false });
+        commission.revision =
+            Some(Revision { current, component, reason: why, examples, is_heal: false });
         let symptoms = BTreeSet::from([reason.to_owned()]);
         Ok(!commission.is_empty() && self.revise(commission, reason, symptoms, report).await?)
     }
