@@ -6,6 +6,7 @@
 
 mod element;
 mod label;
+mod parse;
 mod selector;
 mod text;
 
@@ -23,7 +24,7 @@ pub struct Page(Element);
 impl Page {
     /// Parses `html` as a browser with scripts turned off would. Any text is a page.
     pub fn parse(html: &str) -> Self {
-        Self(Element::root(Rc::new(Document::from(html))))
+        Self(Element::root(Rc::new(parse::document(html))))
     }
 
     /// The underlying tree, for what the helpers do not cover.

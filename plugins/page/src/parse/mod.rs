@@ -1,0 +1,181 @@
+//! Parses HTML into the tree that html5ever would build, but faster.
+//!
+//! html5ever's tokenizer can pause at any character, and pays for that at each one. With the whole
+//! page at hand, ordinary markup can be cut out as slices instead. Its tree builder does the rest,
+//! and its tokenizer still gets whatever is rare.
+
+mod entities;
+mod scan;
+
+use std::borrow::Cow;
+
+use dom_query::{Document, NodeId};
+use html5ever::TokenizerResult;
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{
+    BufferQueue, Tag, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts,
+};
+use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
+use html5ever::{Attribute, LocalName, QualName, ns};
+use memchr::memchr;
+
+use entities::Place;
+
+/// Past this, looking for a repeated name among a tag's attributes is left to html5ever.
+const MAX_ATTRIBUTES: usize = 256;
+
+pub(crate) fn document(html: &str) -> Document {
+    let html = with_line_feeds(html.strip_prefix('\u{feff}').unwrap_or(html));
+    let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
+    let builder = TreeBuilder::new(Document::default(), options);
+    let tokenizer = Tokenizer::new(builder, TokenizerOpts { discard_bom: false, ..Default::default() });
+    let parser = Parser { html: &html, shared: StrTendril::from_slice(&html), tokenizer };
+
+    let mut rest = &*html;
+    // NUL has a rule of its own in every state.
+    if memchr(0, html.as_bytes()).is_none() {
+        while let Some(after) = parser.step(rest) {
+            rest = after;
+        }
+    }
+    parser.delegate(rest);
+    parser.tokenizer.end();
+    parser.tokenizer.sink.sink
+}
+
+fn with_line_feeds(html: &str) -> Cow<'_, str> {
+    let mut returns = memchr::memchr_iter(b'\r', html.as_bytes()).peekable();
+    if returns.peek().is_none() {
+        return html.into();
+    }
+    let (mut fed, mut from) = (String::with_capacity(html.len()), 0);
+    for at in returns {
+        fed.push_str(&html[from..at]);
+        from = at + 1;
+        if !html[from..].starts_with('\n') {
+            fed.push('\n');
+        }
+    }
+    (fed + &html[from..]).into()
+}
+
+/// Its methods take the text that is left, and return what is left after them.
+struct Parser<'a> {
+    html: &'a str,
+    /// A copy of `html` that the nodes of the tree can share.
+    shared: StrTendril,
+    tokenizer: Tokenizer<TreeBuilder<NodeId, Document>>,
+}
+
+impl<'a> Parser<'a> {
+    /// Consumes some text or one piece of markup. `None` leaves all of `rest` to html5ever.
+    fn step(&self, rest: &'a str) -> Option<&'a str> {
+        match rest.as_bytes() {
+            [] => None,
+            [b'<', first, ..] if first.is_ascii_alphabetic() => self.tag(TagKind::StartTag, &rest[1..]),
+            [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => self.tag(TagKind::EndTag, &rest[2..]),
+            [b'<', b'!', b'-', b'-', ..] => {
+                let (comment, after) = scan::comment(&rest[4..])?;
+                let _ = self.emit(Token::CommentToken(self.slice(comment)));
+                Some(after)
+            }
+            [b'<', b'!', b'[', ..] if self.is_in_svg_or_mathml() => None,
+            // A doctype, or something malformed that reads as a comment.
+            [b'<', b'!' | b'/' | b'?', ..] => {
+                let (markup, after) = rest.split_at(rest.find('>')? + 1);
+                self.delegate(markup);
+                Some(after)
+            }
+            [_, tail @ ..] => {
+                let (text, after) = rest.split_at(memchr(b'<', tail).map_or(rest.len(), |at| at + 1));
+                self.characters(self.decoded(text, Place::Text));
+                Some(after)
+            }
+        }
+    }
+
+    fn tag(&self, kind: TagKind, rest: &'a str) -> Option<&'a str> {
+        let (name, mut rest) = scan::tag_name(rest);
+        let (name, attrs) = (lower_case(name), Vec::new());
+        let mut tag = Tag { kind, name, attrs, self_closing: false, had_duplicate_attributes: false };
+        loop {
+            rest = rest.trim_ascii_start();
+            if let Some(after) = rest.strip_prefix('>') {
+                return Some(self.close_tag(tag, after));
+            } else if let Some(after) = rest.strip_prefix('/') {
+                (tag.self_closing, rest) = (after.starts_with('>'), after);
+            } else if tag.attrs.len() < MAX_ATTRIBUTES {
+                let (name, value, after) = scan::attribute(rest)?;
+                self.add_attribute(&mut tag, lower_case(name), value);
+                rest = after;
+            } else {
+                return None;
+            }
+        }
+    }
+
+    fn add_attribute(&self, tag: &mut Tag, name: LocalName, value: &str) {
+        if tag.attrs.iter().any(|earlier| earlier.name.local == name) {
+            tag.had_duplicate_attributes = true;
+        } else {
+            let value = self.decoded(value, Place::Attribute);
+            tag.attrs.push(Attribute { name: QualName::new(None, ns!(), name), value });
+        }
+    }
+
+    /// Emits `tag`, and for an element such as `<script>` its raw contents too.
+    fn close_tag(&self, tag: Tag, rest: &'a str) -> &'a str {
+        let name = tag.name.clone();
+        let (end, has_entities) = match self.emit(Token::TagToken(tag)) {
+            TokenSinkResult::RawData(RawKind::Rcdata) => (scan::end_tag(rest, &name), true),
+            TokenSinkResult::RawData(RawKind::Rawtext) => (scan::end_tag(rest, &name), false),
+            TokenSinkResult::RawData(_) => (scan::end_of_script(rest), false),
+            TokenSinkResult::Plaintext => (None, false),
+            _ => return rest,
+        };
+        let (text, after) = rest.split_at(end.unwrap_or(rest.len()));
+        self.characters(if has_entities { self.decoded(text, Place::Text) } else { self.slice(text) });
+        after
+    }
+
+    fn is_in_svg_or_mathml(&self) -> bool {
+        self.tokenizer.sink.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
+    fn characters(&self, text: StrTendril) {
+        if !text.is_empty() {
+            let _ = self.emit(Token::CharacterTokens(text));
+        }
+    }
+
+    fn emit(&self, token: Token) -> TokenSinkResult<NodeId> {
+        self.tokenizer.sink.process_token(token, 1)
+    }
+
+    fn delegate(&self, markup: &str) {
+        let queue = BufferQueue::default();
+        queue.push_back(self.slice(markup));
+        while !matches!(self.tokenizer.feed(&queue), TokenizerResult::Done) {}
+    }
+
+    fn decoded(&self, text: &str, place: Place) -> StrTendril {
+        match memchr(b'&', text.as_bytes()) {
+            Some(_) => entities::decode(text, place).into(),
+            None => self.slice(text),
+        }
+    }
+
+    /// `part`, which lies within the page, without copying it.
+    fn slice(&self, part: &str) -> StrTendril {
+        let offset = part.as_ptr().addr() - self.html.as_ptr().addr();
+        self.shared.subtendril(offset as u32, part.len() as u32)
+    }
+}
+
+fn lower_case(name: &str) -> LocalName {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return name.to_ascii_lowercase().into();
+    }
+    name.into()
+}
