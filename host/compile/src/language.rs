@@ -44,6 +44,10 @@ pub(crate) struct Texts {
     pub(crate) tool_guide: &'static str,
     pub(crate) extractor_template: &'static str,
     pub(crate) tool_template: &'static str,
+    /// The function that a template gives the tool of some name.
+    pub(crate) function_name: fn(&str) -> String,
+    /// See [`Language::skeleton`].
+    pub(crate) skeleton: fn(&str, &str) -> Result<String>,
     /// What only an extractor's source holds, such as `fn extract(`.
     pub(crate) extractor_sign: &'static str,
     /// What a tool's source holds, such as `pub fn `.
@@ -102,7 +106,12 @@ impl Language {
             Role::Extractor => self.texts().extractor_template,
             Role::Tool => self.texts().tool_template,
         };
-        template.replace("TOOL_NAME", &name.replace('-', "_").to_lowercase())
+        template.replace("TOOL_NAME", &(self.texts().function_name)(name))
+    }
+
+    /// A source file to start a tool from that exports the world in `wit`, the file `name`.
+    pub fn skeleton(self, wit: &str, name: &str) -> Result<String> {
+        (self.texts().skeleton)(wit, name)
     }
 }
 

@@ -51,6 +51,7 @@ fn text_after(mention: Mention<'_>, scope: NodeRef<'_>) -> Option<String> {
     let mut value = Text::default();
     value.push(&mention.rest.unwrap_or_default());
     let mut at = mention.node;
+    let mut new_line = false;
     loop {
         let started = !matches!(value.as_str(), "" | ":");
         let Some(next) = at.next_sibling() else {
@@ -62,27 +63,35 @@ fn text_after(mention: Mention<'_>, scope: NodeRef<'_>) -> Option<String> {
             continue;
         };
         at = next;
+        new_line |= flow(&next) == Flow::Block && !next.has_name("td") && !next.has_name("dd");
         match flow(&next) {
             Flow::Hidden => {}
             Flow::Block if started => return value.finish(),
-            _ if is_label(next) => return value.finish(),
+            _ if is_label(next, new_line.then_some(mention.node)) => return value.finish(),
             Flow::Block if !next.has_name("br") => return Text::of(next, ' ').finish(),
             _ => value.push_visible(next, ' '),
         }
     }
 }
 
-/// Whether `node` is, or opens with, the label of some other value.
-fn is_label(node: NodeRef<'_>) -> bool {
-    let mut opening = None;
+/// Whether `node` opens with the label of some other value: an element of its own that ends in a
+/// colon or, on a line below the label `above`, words and a colon that are marked up like it.
+fn is_label(node: NodeRef<'_>, above: Option<NodeRef<'_>>) -> bool {
+    let mut verdict = None;
     walk(node, |inner| {
-        if opening.is_none() {
-            let last = inner.and_then(|inner| with_text(&inner, |text| text.trim().chars().last()));
-            opening = last.flatten().map(|last| (last, inner));
-        }
+        let Some(inner) = inner.filter(|_| verdict.is_none()) else { return };
+        verdict = with_text(&inner, |text| match text.trim() {
+            "" => None,
+            ":" => Some(false),
+            text if text.ends_with(':') => Some(above.is_some() || node.is_element()),
+            text => Some(text.contains(": ") && above.is_some_and(|it| style(it) == style(inner))),
+        })
+        .flatten();
     });
-    let has_words = |node| Text::of(node, ' ').as_str() != ":";
-    node.has_name("th")
-        || node.has_name("dt")
-        || (node.is_element() && matches!(opening, Some((':', Some(text))) if has_words(text)))
+    node.has_name("th") || node.has_name("dt") || verdict == Some(true)
+}
+
+/// The tag and class around a text node.
+fn style(text: NodeRef<'_>) -> impl PartialEq + use<> {
+    text.parent().map(|parent| (parent.node_name(), parent.class()))
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use trommel_compile::{Language, Role};
 use trommel_error::{hinted, usage};
 
+use super::build::read_text;
 use crate::context::Context;
 use crate::{Exit, terminal};
 
@@ -24,7 +25,13 @@ enum Kind {
     Extractor(Common),
     /// A tool for agents
     #[command(after_help = "Example:\n  trommel new tool weather")]
-    Tool(Common),
+    Tool {
+        #[command(flatten)]
+        common: Common,
+        /// Export the functions of this WIT file's world
+        #[arg(long, value_name = "FILE")]
+        wit: Option<PathBuf>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -40,7 +47,7 @@ struct Common {
 pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
     match args.kind {
         Kind::Extractor(common) => extractor(&common),
-        Kind::Tool(common) => tool(&common),
+        Kind::Tool { common, wit } => tool(&common, wit.as_deref()),
     }?;
     Ok(Exit::Done)
 }
@@ -66,17 +73,29 @@ fn extractor(Common { folder, lang }: &Common) -> Result<()> {
     Ok(())
 }
 
-fn tool(Common { folder, lang }: &Common) -> Result<()> {
+fn tool(Common { folder, lang }: &Common, wit: Option<&Path>) -> Result<()> {
     let name = name_of(folder)?;
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_plain) {
         let hint = "start with a letter, and go on with letters, digits, `-` and `_`";
         return Err(usage(hinted(anyhow!("`{name}` cannot name a tool"), hint)));
     }
-    let shown = create(folder, &[(lang.file_name(Role::Tool), lang.template(Role::Tool, name))])?;
+    let file = lang.file_name(Role::Tool);
+    let shown = if let Some(path) = wit {
+        let wit = read_text(path)?;
+        let skeleton = lang.skeleton(&wit, &path.to_string_lossy());
+        let skeleton =
+            skeleton.with_context(|| format!("cannot make a tool of `{}`", path.display()))?;
+        create(folder, &[(file, skeleton), ("tool.wit".to_owned(), wit)])?
+    } else {
+        let shown = create(folder, &[(file, lang.template(Role::Tool, name))])?;
+        terminal::status(format_args!(
+            "try it:\n  trommel call {shown} '{{\"text\": \"one two\"}}'"
+        ));
+        shown
+    };
     terminal::status(format_args!(
-        "try it:\n  trommel call {shown} '{{\"text\": \"one two\"}}'\n\
-         install it:\n  trommel build {shown}\n  trommel tools add {shown}/{name}.wasm"
+        "install it:\n  trommel build {shown}\n  trommel tools add {shown}/{name}.wasm"
     ));
     Ok(())
 }

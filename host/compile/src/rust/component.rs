@@ -4,26 +4,12 @@ use anyhow::Result;
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 use wit_component::ComponentEncoder;
-use wit_parser::{PackageMetadata, Resolve};
+use wit_parser::PackageMetadata;
 
 use crate::{Built, Diagnostic, Role};
 
-/// The doc comments of an author's WIT package, which a component's types do not keep.
-pub(super) struct PackageDocs(Vec<u8>);
-
-impl PackageDocs {
-    /// Also checks that `wit` is a package with exactly one world.
-    pub(super) fn read(wit: &str) -> Result<Self, Diagnostic> {
-        let mut resolve = Resolve::default();
-        let docs = resolve.push_str("tool.wit", wit).and_then(|package| {
-            resolve.select_world(&[package], None)?;
-            PackageMetadata::extract(&resolve, package).encode()
-        });
-        docs.map(Self).map_err(|error| Diagnostic::general(resolve.render_error(&error)))
-    }
-}
-
-pub(super) fn encode(module: &[u8], role: Role, docs: Option<PackageDocs>) -> Built {
+/// `docs` is the contents of the `package-docs` section, if there is to be one.
+pub(super) fn encode(module: &[u8], role: Role, docs: Option<Vec<u8>>) -> Built {
     let refuse = |error: anyhow::Error| Diagnostic::general(format!("{error:#}"));
     if role == Role::Extractor && imports_wasi(module).map_err(refuse)? {
         let refusal = Diagnostic::general("an extractor cannot use `http`, `fs` or `env`");
@@ -31,7 +17,7 @@ pub(super) fn encode(module: &[u8], role: Role, docs: Option<PackageDocs>) -> Bu
     }
     let encoder = ComponentEncoder::default().module(module);
     let mut component = encoder.and_then(|mut encoder| encoder.encode()).map_err(refuse)?;
-    if let Some(PackageDocs(docs)) = docs {
+    if let Some(docs) = docs {
         let section =
             CustomSection { name: PackageMetadata::SECTION_NAME.into(), data: docs.into() };
         section.append_to_component(&mut component);

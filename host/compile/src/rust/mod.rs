@@ -7,8 +7,10 @@ mod rustc;
 mod sdk;
 mod tokens;
 mod toolchain;
+mod wit;
 mod workspace;
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -20,7 +22,6 @@ use trommel_error::Hint;
 use crate::compiler::Workshop;
 use crate::language::Texts;
 use crate::{Built, Diagnostic, Diagnostics, Requirement, Source};
-use component::PackageDocs;
 use messages::Unit;
 use rustc::Goal;
 use sdk::Sdk;
@@ -34,6 +35,8 @@ pub(crate) const TEXTS: Texts = Texts {
     tool_guide: include_str!("texts/tool.md"),
     extractor_template: include_str!("texts/extractor.rs"),
     tool_template: include_str!("texts/tool.rs"),
+    function_name: wit::identifier,
+    skeleton: |wit, name| wit::Package::parse(wit, name)?.skeleton(),
     extractor_sign: "fn extract(",
     tool_sign: "pub fn ",
 };
@@ -55,10 +58,12 @@ impl Rust {
     }
 
     pub(crate) async fn build(&self, source: &Source<'_>) -> Result<Built> {
-        let docs = match source.wit.map(PackageDocs::read).transpose() {
-            Ok(docs) => docs,
-            Err(diagnostic) => return Ok(Err(diagnostic.into())),
-        };
+        let wit_name = Path::new(source.name).with_extension("wit").display().to_string();
+        let docs =
+            match source.wit.map(|wit| wit::Package::parse(wit, &wit_name)?.docs()).transpose() {
+                Ok(docs) => docs,
+                Err(error) => return Ok(Err(Diagnostic::general(error.to_string()).into())),
+            };
         let (module, role) = (self.compile(source, Goal::Build).await?, source.role);
         Ok(spawn_blocking(move || component::encode(&module?, role, docs)).await?)
     }
@@ -165,7 +170,7 @@ impl Rust {
 }
 
 /// From conda-forge where micromamba is present, and else through rustup.
-fn install_toolchain(cache: &std::path::Path) -> Result<()> {
+fn install_toolchain(cache: &Path) -> Result<()> {
     let _lock = workspace::lock(&cache.join("toolchains"))?;
     if Toolchain::find(cache).is_ok() {
         return Ok(());

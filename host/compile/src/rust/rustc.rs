@@ -39,6 +39,8 @@ pub(super) async fn plugin(sdk: &Sdk, unit: &Unit<'_>, goal: Goal) -> Result<Bui
                 .chain([&BINDGEN])
                 .map(|name| joined(&format!("--extern={name}="), sdk.library(name))),
         )
+        // wit-bindgen's macro insists on it.
+        .env("CARGO_MANIFEST_DIR", ".")
         .read(&sdk.folder);
     let errors = run(rustc, unit).await?;
     Ok(match goal {

@@ -19,7 +19,9 @@ pub(super) fn decode(text: &str, place: Place) -> String {
             None => named(piece, place),
         };
         let (codes, rest) = reference.unwrap_or(((u32::from('&'), 0), piece));
-        decoded.extend([codes.0, codes.1].into_iter().filter(|&code| code != 0).filter_map(char::from_u32));
+        decoded.extend(
+            [codes.0, codes.1].into_iter().filter(|&code| code != 0).filter_map(char::from_u32),
+        );
         decoded.push_str(rest);
     }
     decoded
@@ -30,7 +32,8 @@ type Reference<'a> = ((u32, u32), &'a str);
 
 fn numeric(text: &str) -> Option<Reference<'_>> {
     let (text, radix) = text.strip_prefix(['x', 'X']).map_or((text, 10), |text| (text, 16));
-    let (digits, rest) = text.split_at(text.find(|c: char| !c.is_digit(radix)).unwrap_or(text.len()));
+    let (digits, rest) =
+        text.split_at(text.find(|c: char| !c.is_digit(radix)).unwrap_or(text.len()));
     let sign = match u32::from_str_radix(digits, radix) {
         _ if digits.is_empty() => return None,
         Ok(code @ 0x80..=0x9f) => C1_REPLACEMENTS[code as usize - 0x80].or(char::from_u32(code)),

@@ -29,7 +29,8 @@ pub(crate) fn document(html: &str) -> Document {
     let html = with_line_feeds(html.strip_prefix('\u{feff}').unwrap_or(html));
     let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
     let builder = TreeBuilder::new(Document::default(), options);
-    let tokenizer = Tokenizer::new(builder, TokenizerOpts { discard_bom: false, ..Default::default() });
+    let tokenizer =
+        Tokenizer::new(builder, TokenizerOpts { discard_bom: false, ..Default::default() });
     let parser = Parser { html: &html, shared: StrTendril::from_slice(&html), tokenizer };
 
     let mut rest = &*html;
@@ -73,8 +74,12 @@ impl<'a> Parser<'a> {
     fn step(&self, rest: &'a str) -> Option<&'a str> {
         match rest.as_bytes() {
             [] => None,
-            [b'<', first, ..] if first.is_ascii_alphabetic() => self.tag(TagKind::StartTag, &rest[1..]),
-            [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => self.tag(TagKind::EndTag, &rest[2..]),
+            [b'<', first, ..] if first.is_ascii_alphabetic() => {
+                self.tag(TagKind::StartTag, &rest[1..])
+            }
+            [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => {
+                self.tag(TagKind::EndTag, &rest[2..])
+            }
             [b'<', b'!', b'-', b'-', ..] => {
                 let (comment, after) = scan::comment(&rest[4..])?;
                 let _ = self.emit(Token::CommentToken(self.slice(comment)));
@@ -88,7 +93,8 @@ impl<'a> Parser<'a> {
                 Some(after)
             }
             [_, tail @ ..] => {
-                let (text, after) = rest.split_at(memchr(b'<', tail).map_or(rest.len(), |at| at + 1));
+                let (text, after) =
+                    rest.split_at(memchr(b'<', tail).map_or(rest.len(), |at| at + 1));
                 self.characters(self.decoded(text, Place::Text));
                 Some(after)
             }
@@ -98,7 +104,8 @@ impl<'a> Parser<'a> {
     fn tag(&self, kind: TagKind, rest: &'a str) -> Option<&'a str> {
         let (name, mut rest) = scan::tag_name(rest);
         let (name, attrs) = (lower_case(name), Vec::new());
-        let mut tag = Tag { kind, name, attrs, self_closing: false, had_duplicate_attributes: false };
+        let mut tag =
+            Tag { kind, name, attrs, self_closing: false, had_duplicate_attributes: false };
         loop {
             rest = rest.trim_ascii_start();
             if let Some(after) = rest.strip_prefix('>') {
@@ -135,7 +142,11 @@ impl<'a> Parser<'a> {
             _ => return rest,
         };
         let (text, after) = rest.split_at(end.unwrap_or(rest.len()));
-        self.characters(if has_entities { self.decoded(text, Place::Text) } else { self.slice(text) });
+        self.characters(if has_entities {
+            self.decoded(text, Place::Text)
+        } else {
+            self.slice(text)
+        });
         after
     }
 
