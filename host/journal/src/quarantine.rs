@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::database::Json;
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, edit_strings};
 use crate::{ContentHash, Journal, RunId};
 
 /// An input and why it failed.
@@ -27,9 +27,9 @@ pub struct Failure {
 impl Failure {
     /// The key and the input stay as they are: a retry needs them.
     pub(crate) fn scrub(&mut self, secrets: &Secrets) {
-        self.origin = secrets.scrub_json(self.origin.take());
+        self.origin = edit_strings(self.origin.take(), |text| secrets.scrub_with_urls(text));
         for text in self.url.iter_mut().chain([&mut self.error, &mut self.error_kind]) {
-            secrets.scrub(text);
+            secrets.scrub_with_urls(text);
         }
     }
 }

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::database::{DAY, now};
 use crate::locks::Locks;
-use crate::secrets::Secrets;
-use crate::{Event, Journal, memo};
+use crate::secrets::{Secrets, edit_strings};
+use crate::{Event, Journal, Sample, memo};
 
 /// A run is deleted once it is this old, or once this many have followed it.
 const KEPT_DAYS: i64 = 90;
@@ -114,7 +114,7 @@ impl Run {
         let (id, at, state) = (self.id, now(), self.state.clone());
         self.journal.database.send(move |db| {
             let write = || -> Result<usize> {
-                let body = state.secrets.scrub_json(serde_json::to_value(event)?).to_string();
+                let body = scrubbed(event, &state.secrets)?.to_string();
                 let sql = "INSERT INTO events (run, at, body) VALUES (?, ?, ?)";
                 Ok(db.prepare_cached(sql)?.execute(params![id, at, body])?)
             };
@@ -130,10 +130,11 @@ impl Run {
     /// `input_bytes`; a failed run's has `error`. Any of them may be missing.
     pub async fn finish(&self, status: Status, report: Value) -> Result<()> {
         let (id, state, locks) = (self.id, self.state.clone(), self.journal.locks.clone());
+        let report = edit_strings(report, |text| state.secrets.scrub_with_urls(text));
         let finish = move |db: &mut Connection| {
             db.execute(
                 "UPDATE runs SET status = ?, finished = ?, report = ? WHERE id = ?",
-                params![status.as_str(), now(), state.secrets.scrub_json(report).to_string(), id],
+                params![status.as_str(), now(), report.to_string(), id],
             )?;
             locks.remove(&lock_name(id));
             if let Some(error) = state.first_write_error.get() {
@@ -147,6 +148,13 @@ impl Run {
     pub(crate) fn secrets(&self) -> &Secrets {
         &self.state.secrets
     }
+}
+
+fn scrubbed(mut event: Event, secrets: &Secrets) -> Result<Value> {
+    if let Event::Note { message: text } | Event::Warning { message: text } | Event::Sample(Sample { origin: text, .. }) = &mut event {
+        secrets.scrub_with_urls(text);
+    }
+    Ok(edit_strings(serde_json::to_value(event)?, |text| secrets.scrub(text)))
 }
 
 fn lock_name(id: RunId) -> String {

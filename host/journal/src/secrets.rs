@@ -7,9 +7,6 @@ use serde_json::Value;
 
 const MASK: &str = "***";
 
-/// Shorter values are masked only in their place. Elsewhere they may be ordinary words.
-const DISTINCTIVE_LENGTH: usize = 8;
-
 /// Pieces of text, each with what stands in for it.
 #[derive(Default)]
 pub(crate) struct Secrets(Vec<(String, String)>);
@@ -54,17 +51,14 @@ impl Secrets {
         }
     }
 
-    pub(crate) fn scrub_json(&self, mut value: Value) -> Value {
-        let mut pending = vec![&mut value];
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::String(text) => self.scrub(text),
-                Value::Array(items) => pending.extend(items),
-                Value::Object(members) => pending.extend(members.values_mut()),
-                _ => {}
-            }
-        }
-        value
+    /// Also masks the credentials of URLs that no argument named, such as those from a list. Not
+    /// for a model's replies, where code may only look like a URL and must replay as it was.
+    pub(crate) fn scrub_with_urls(&self, text: &mut String) {
+        self.scrub(text);
+        let mut found = Self::default();
+        let words = text.split(|c: char| c.is_whitespace() || c == '`');
+        words.filter(|word| word.contains("://")).for_each(|url| found.learn_from(url));
+        found.scrub(text);
     }
 
     fn redact_header(&mut self, header: &str) -> String {
@@ -104,8 +98,10 @@ impl Secrets {
         }
     }
 
+    /// A value like `postgres` is masked only in its place: elsewhere it is an ordinary word.
     fn learn_value(&mut self, value: &str) {
-        if value.len() >= DISTINCTIVE_LENGTH {
+        let is_word = value.bytes().all(|byte| byte.is_ascii_lowercase());
+        if value.len() >= if is_word { 16 } else { 8 } {
             self.learn(value.into(), MASK.into());
         }
     }
@@ -115,6 +111,20 @@ impl Secrets {
         let place = self.0.partition_point(|(known, _)| known.len() > secret.len());
         self.0.insert(place, (secret, mask));
     }
+}
+
+/// `value`, with `edit` applied to each string in it.
+pub(crate) fn edit_strings(mut value: Value, edit: impl Fn(&mut String)) -> Value {
+    let mut pending = vec![&mut value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => edit(text),
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values_mut()),
+            _ => {}
+        }
+    }
+    value
 }
 
 /// Whether a header, parameter or variable of this name usually holds a credential.

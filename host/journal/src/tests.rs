@@ -177,11 +177,11 @@ async fn credentials_are_masked_wherever_they_turn_up() {
     ];
     let run = journal.start_run("extract", &cases.map(|case| case.0.to_owned())).await.unwrap();
     run.record(Event::Warning { message: "abcdefgh123 is not for application/json".into() });
-    run.finish(Status::Done, json!({ "sources": [cases[0].0] })).await.unwrap();
+    run.finish(Status::Done, json!({ "sources": [cases[0].0, "`http://bo:pw@listed.test/` failed"] })).await.unwrap();
 
     let summary = journal.run(run.id()).await.unwrap().unwrap();
     assert_eq!(summary.arguments, cases.map(|case| case.1));
-    assert_eq!(summary.report["sources"][0], cases[0].1);
+    assert_eq!(summary.report["sources"], json!([cases[0].1, "`http://***@listed.test/` failed"]));
     let masked = Event::Warning { message: "*** is not for application/json".into() };
     assert_eq!(journal.events(run.id()).await.unwrap()[0].event, masked);
 }
