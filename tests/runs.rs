@@ -67,10 +67,10 @@ fn the_page_marks_values_however_the_input_spells_them() {
     let project = Project::new();
     let filler = "<p>Nothing to see here.</p>".repeat(500);
     let input = format!(
-        "<a title='Nuts'>Peanuts</a>{filler}<h1>Salt &amp;\n <b>Pepper</b></h1>{filler}<i>112</i> 12 Nuts"
+        "<a title='Nuts'>Peanuts</a>{filler}<h1>Salt &amp;\n <b>Pepper</b></h1>{filler}<i>112</i> 12 Nuts €1.024,50"
     );
     let records =
-        vec![json!({ "name": "Salt & Pepper", "stock": 12, "tags": ["Nuts", "Invented"] })];
+        vec![json!({ "name": "Salt & Pepper", "stock": 12, "tags": ["Nuts", "Invented"], "price": 1024.5 })];
     let sample = Event::Sample(Sample { origin: "shop.html".into(), input, records });
     let report =
         json!({ "input_bytes": 40_000, "records": 0, "fields": { "name": 0.999, "tags": 0.5 } });
@@ -81,6 +81,7 @@ fn the_page_marks_values_however_the_input_spells_them() {
         "title=\"name\">Salt &amp;amp;\n &lt;b&gt;Pepper</mark>",
         "i&gt; <mark class=\"c1\" title=\"stock\">12</mark> <mark class=\"c2\" title=\"tags\">Nuts</mark>",
         "<span class=\"absent\">Invented</span>",
+        "title=\"price\">1.024,50</mark>",
         "about 10,000",
         ">99%<",
         ">50%<",

@@ -53,5 +53,7 @@ fn estimate(details: &Details) -> Option<u64> {
     let sizes: Vec<u64> = records.map(|record| record.to_string().len() as u64).collect();
     let mean = sizes.iter().sum::<u64>().checked_div(sizes.len() as u64).unwrap_or(0);
     let written = mean * report["records"].as_u64().unwrap_or(0);
-    Some((read + written).div_ceil(BYTES_PER_TOKEN))
+    let tokens = (read + written).div_ceil(BYTES_PER_TOKEN);
+    // More than two significant digits would claim too much.
+    Some(tokens - tokens % 10_u64.pow(tokens.ilog10().saturating_sub(1)))
 }

@@ -47,6 +47,7 @@ struct Shown {
     text: String,
     /// Null, a boolean or something empty, which no input is expected to spell out.
     is_literal: bool,
+    is_number: bool,
     is_found: bool,
 }
 
@@ -80,7 +81,7 @@ fn rows(record: &Value) -> Vec<Row<'_>> {
 
 fn leaves(value: &Value) -> Vec<Shown> {
     let shown = |text: &str, is_literal| {
-        vec![Shown { text: clip(text, MAX_VALUE_CHARS).into_owned(), is_literal, is_found: false }]
+        vec![Shown { text: clip(text, MAX_VALUE_CHARS).into_owned(), is_literal, is_number: value.is_number(), is_found: false }]
     };
     match value {
         Value::Array(items) if !items.is_empty() => items.iter().flat_map(leaves).collect(),
@@ -103,7 +104,7 @@ fn mark<'a>(input: &str, records: &mut [Vec<Row<'a>>]) -> Vec<Mark<'a>> {
     values.sort_by_key(|(_, _, value)| Reverse(value.text.len()));
     let mut marks: Vec<Mark> = Vec::new();
     for (field, colour, value) in values {
-        let places = occurrences(input, &value.text);
+        let places = occurrences(input, value);
         value.is_found = !places.is_empty();
         let is_free = |range: &Range<usize>| {
             marks.iter().all(|mark| mark.range.end <= range.start || range.end <= mark.range.start)
@@ -115,24 +116,44 @@ fn mark<'a>(input: &str, records: &mut [Vec<Row<'a>>]) -> Vec<Mark<'a>> {
     marks
 }
 
-/// The first places where `value` stands as whole words, however HTML or JSON spells its spaces
-/// and punctuation.
-fn occurrences(input: &str, value: &str) -> Vec<Range<usize>> {
+/// Matches `value` however HTML or JSON spells its spaces and punctuation.
+fn text_pattern(value: &str) -> String {
     const SPACE: &str = r"(?:\s|\\[nrt]|&nbsp;|&#160;|<[^<>]*>)+";
     let spell = |c: char| match c {
         _ if c.is_ascii_alphanumeric() => c.to_string(),
         _ => format!(r"(?:&#?[0-9A-Za-z]+;|\\u[0-9A-Fa-f]+|\\?{})", regex::escape(&c.to_string())),
     };
     let words = value.trim_end_matches('…').split_whitespace();
-    let words: Vec<String> = words.map(|word| word.chars().map(spell).collect()).collect();
-    let Ok(pattern) = Regex::new(&words.join(SPACE)) else { return Vec::new() };
+    words.map(|word| word.chars().map(spell).collect()).collect::<Vec<String>>().join(SPACE)
+}
+
+/// Matches `1234.5` as `1,234.50` or `1.234,5` too.
+fn number_pattern(number: &str) -> String {
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let mut pattern = String::new();
+    for (index, digit) in whole.char_indices() {
+        if index > 0 && (whole.len() - index) % 3 == 0 {
+            pattern.push_str("[,. ]?");
+        }
+        pattern.push(digit);
+    }
+    match fraction.trim_end_matches('0') {
+        "" => format!(r"{pattern}(?:[.,]00?\b)?"),
+        fraction => format!("{pattern}[.,]{fraction}0*"),
+    }
+}
+
+/// The first places where `value` stands as whole words.
+fn occurrences(input: &str, value: &Shown) -> Vec<Range<usize>> {
+    let pattern = if value.is_number { number_pattern } else { text_pattern };
+    let Ok(pattern) = Regex::new(&pattern(&value.text)) else { return Vec::new() };
     let splits_word = |at: usize| {
         let both = |is: fn(&u8) -> bool| {
             at > 0 && input.as_bytes().get(at - 1..=at).is_some_and(|pair| pair.iter().all(is))
         };
         both(u8::is_ascii_digit) || both(u8::is_ascii_alphabetic)
     };
-    let is_clipped = value.ends_with('…');
+    let is_clipped = value.text.ends_with('…');
     let is_whole = |at: &Range<usize>| {
         !at.is_empty() && !splits_word(at.start) && (is_clipped || !splits_word(at.end))
     };
