@@ -1,11 +1,9 @@
 //! A schema as a JSON document: where its subschemas are, and where its references lead.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow, bail};
-use jsonschema::json::Json;
-use jsonschema::{Retrieve, ValidationError, ValidationOptions};
+use jsonschema::{ValidationError, ValidationOptions};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use trommel_error::hinted;
@@ -42,8 +40,8 @@ const NAMED_HOLDERS: &[&str] = &[
     "properties",
 ];
 
-pub(crate) fn options<F: Json>() -> ValidationOptions<'static, Arc<dyn Retrieve>, F> {
-    jsonschema::options_for::<F>().offline().should_validate_formats(true)
+pub(crate) fn options() -> ValidationOptions<'static> {
+    jsonschema::options().offline().should_validate_formats(true)
 }
 
 /// The JSON Pointer of the member `name` of what is at `parent`.

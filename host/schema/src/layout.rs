@@ -1,8 +1,9 @@
 //! The records that a schema usually gets, described simply enough to be [scanned](crate::scan).
 //!
 //! A layout may leave out valid records, which then take the slow path. It never takes in one that
-//! has a repeated or undeclared property or lacks a default.
+//! is invalid, has a repeated or undeclared property, or lacks a default.
 
+use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::outline::{Id, Node, Outline, ROOT};
@@ -29,14 +30,8 @@ const ANNOTATIONS: &[&str] = &[
     "x-by",
 ];
 
-/// Keywords that a shape enforces in full.
+/// Keywords that a scan enforces in full.
 const ENFORCED: &[&str] = &["additionalProperties", "items", "properties", "required", "type"];
-
-pub(crate) struct Layout {
-    pub record: Shape,
-    /// Whether a record that fits is thereby valid. If not, the schema has further rules.
-    pub is_exact: bool,
-}
 
 /// What may stand in one place. By default, nothing.
 #[derive(Default)]
@@ -44,6 +39,8 @@ pub(crate) struct Shape {
     pub scalars: Types,
     pub object: Option<Object>,
     pub items: Option<Box<Shape>>,
+    /// For the rules that a scan cannot check, such as `format`. Only this value is parsed for it.
+    pub validator: Option<Validator>,
 }
 
 pub(crate) struct Object {
@@ -58,18 +55,15 @@ pub(crate) struct Member {
     pub shape: Shape,
 }
 
-impl Layout {
-    pub(crate) fn new(outline: &Outline) -> Self {
-        let mut builder = Builder { outline, shapes: 0, is_exact: true };
-        let record = Shape { object: builder.shape(ROOT, 0).object, ..Shape::default() };
-        Self { record, is_exact: builder.is_exact }
-    }
+/// The shape of a whole record.
+pub(crate) fn layout(outline: &Outline) -> Shape {
+    let shape = Builder { outline, shapes: 0 }.shape(ROOT, 0);
+    Shape { scalars: Types::NONE, items: None, ..shape }
 }
 
 struct Builder<'a> {
     outline: &'a Outline,
     shapes: usize,
-    is_exact: bool,
 }
 
 impl Builder<'_> {
@@ -84,11 +78,19 @@ impl Builder<'_> {
             keywords.map(|(keyword, _)| &**keyword).filter(|k| !ANNOTATIONS.contains(k)).collect();
         match (&rules[..], &node.all[..]) {
             (["$ref" | "allOf"], &[only]) => self.shape(only, depth + 1),
-            (["anyOf"], _) => self.any_of(node.choices.concat(), depth),
+            (["anyOf"], _) => self.any_of(id, depth),
+            _ if rules.iter().all(|rule| ENFORCED.contains(rule)) => self.direct(node, depth),
             _ => {
-                self.is_exact &= rules.iter().all(|rule| ENFORCED.contains(rule));
-                self.direct(node, depth)
+                let shape = self.direct(node, depth);
+                self.validated(id, shape)
             }
+        }
+    }
+
+    fn validated(&self, id: Id, shape: Shape) -> Shape {
+        match self.outline.validator(id) {
+            Some(validator) => Shape { validator: Some(validator.clone()), ..shape },
+            None => Shape::default(),
         }
     }
 
@@ -128,17 +130,19 @@ impl Builder<'_> {
     }
 
     /// Containers are kept only where their type alone picks the alternative.
-    fn any_of(&mut self, choice: Vec<Id>, depth: usize) -> Shape {
+    fn any_of(&mut self, id: Id, depth: usize) -> Shape {
         let outline = self.outline;
+        let choice = outline[id].choices.concat();
         let is_sole =
             |kind| choice.iter().filter(|&&id| outline[id].types.overlaps(kind)).count() == 1;
-        let mut merged = Shape::default();
+        let (mut merged, mut has_rules) = (Shape::default(), false);
         for &id in &choice {
             let shape = self.shape(id, depth + 1);
+            has_rules |= shape.validator.is_some();
             merged.scalars = merged.scalars.union(shape.scalars);
             merged.object = merged.object.or(shape.object.filter(|_| is_sole(Types::OBJECT)));
             merged.items = merged.items.or(shape.items.filter(|_| is_sole(Types::ARRAY)));
         }
-        merged
+        if has_rules { self.validated(id, merged) } else { merged }
     }
 }

@@ -5,7 +5,7 @@
 //! no reference leaves the document. Its top-level properties are its [`Field`]s.
 //!
 //! [`Schema::check`] takes a record as untrusted text. The usual record is accepted by one scan
-//! that allocates nothing; any other is parsed, completed and validated, and what is wrong with it
+//! that builds no tree; any other is parsed, completed and validated, and what is wrong with it
 //! comes back as [`Violations`].
 
 mod conform;

@@ -1,20 +1,36 @@
-//! Matches a record's text against a [`Layout`] in one pass, without allocating.
+//! Matches a record's text against its [`Shape`] in one pass, without building a tree.
 //!
 //! Each function takes the text from the start of a value and returns what follows that value.
 //! `None` means "not sure": rare spellings, such as exponents, are left to the full parser.
 
-use crate::layout::{Layout, Object, Shape};
+use jsonschema::Validator;
+
+use crate::layout::{Object, Shape};
 use crate::types::Types;
 
 /// Longer numbers may be out of range for a reader.
 const MAX_DIGITS: usize = 19;
 
-pub(crate) fn fits(layout: &Layout, record: &str) -> bool {
-    value(&layout.record, record.as_bytes()).is_some_and(<[u8]>::is_empty)
+pub(crate) fn fits(layout: &Shape, record: &str) -> bool {
+    value(layout, record.as_bytes()).is_some_and(<[u8]>::is_empty)
 }
 
 #[inline(always)]
 fn value<'t>(shape: &Shape, text: &'t [u8]) -> Option<&'t [u8]> {
+    let rest = structure(shape, text)?;
+    match &shape.validator {
+        Some(validator) => is_valid(validator, &text[..text.len() - rest.len()]).then_some(rest),
+        None => Some(rest),
+    }
+}
+
+#[inline(never)]
+fn is_valid(validator: &Validator, json: &[u8]) -> bool {
+    serde_json::from_slice(json).is_ok_and(|value| validator.is_valid(&value))
+}
+
+#[inline(always)]
+fn structure<'t>(shape: &Shape, text: &'t [u8]) -> Option<&'t [u8]> {
     let (found, rest) = match text {
         [b'"', rest @ ..] => (Types::STRING, string(rest)?),
         [b'{', rest @ ..] => return object(shape.object.as_ref()?, rest),

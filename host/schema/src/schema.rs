@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use jsonschema::Validator;
-use jsonschema::json::JsonText;
 use serde_json::Value;
 use trommel_error::hinted;
 
 use crate::conform::conform;
 use crate::document::{invalid, options};
-use crate::layout::Layout;
+use crate::layout::{Shape, layout};
 use crate::outline::{Outline, ROOT};
 use crate::types::Types;
 use crate::violation::{self, Violation, Violations};
@@ -27,10 +26,8 @@ struct Compiled {
     hash: String,
     fields: Vec<Field>,
     outline: Outline,
-    layout: Layout,
+    layout: Shape,
     validator: Validator,
-    /// The same rules for text. Built on first use, as a layout often needs no help.
-    text_validator: OnceLock<Option<Validator<JsonText>>>,
 }
 
 impl Schema {
@@ -61,10 +58,9 @@ impl Schema {
             title: title.filter(|title| !title.trim().is_empty()).unwrap_or(fallback_title).into(),
             hash: content_hash(outline.json()),
             fields: field::fields(&outline)?,
-            layout: Layout::new(&outline),
+            layout: layout(&outline),
             outline,
             validator,
-            text_validator: OnceLock::new(),
         })))
     }
 
@@ -122,16 +118,7 @@ impl Schema {
 
     /// `false` means only that a closer look is needed.
     pub(crate) fn accepts_as_is(&self, record: &str) -> bool {
-        let layout = &self.0.layout;
-        scan::fits(layout, record) && (layout.is_exact || self.text_is_valid(record))
-    }
-
-    fn text_is_valid(&self, record: &str) -> bool {
-        let validator = self.0.text_validator.get_or_init(|| options().build(self.json()).ok());
-        match (validator, JsonText::parse(record.as_bytes())) {
-            (Some(validator), Ok(document)) => validator.is_valid(document.root()),
-            _ => false,
-        }
+        scan::fits(&self.0.layout, record)
     }
 
     #[cold]

@@ -21,7 +21,7 @@ pub(crate) const ROOT: Id = 0;
 pub(crate) struct Outline {
     json: Value,
     nodes: Vec<Node>,
-    /// A validator for each subschema. Most schemas never need one.
+    /// A validator for each subschema. A schema of plain types never needs them.
     validators: OnceLock<Option<ValidatorMap>>,
 }
 
@@ -123,13 +123,13 @@ impl Outline {
 
     /// Whether `value` is valid under one subschema.
     pub(crate) fn accepts(&self, id: Id, value: &Value) -> bool {
-        if !self[id].types.overlaps(Types::of(value)) {
-            return false;
-        }
+        self[id].types.overlaps(Types::of(value))
+            && self.validator(id).is_none_or(|validator| validator.is_valid(value))
+    }
+
+    pub(crate) fn validator(&self, id: Id) -> Option<&Validator> {
         let validators = self.validators.get_or_init(|| options().build_map(&self.json).ok());
-        let validator =
-            validators.as_ref().and_then(|all| all.get(&format!("#{}", self[id].pointer)));
-        validator.is_none_or(|validator| validator.is_valid(value))
+        validators.as_ref()?.get(&format!("#{}", self[id].pointer))
     }
 
     /// Pydantic exports `name: str = None` with a default that its own type refuses. Filling that

@@ -48,6 +48,8 @@ fn schemas() -> impl Strategy<Value = Value> {
         json!({ "type": "number", "minimum": 0 }),
         json!({ "enum": [0, ""] }),
         json!({ "type": "array" }),
+        json!({ "type": "array", "minItems": 1 }),
+        json!({ "minProperties": 1, "properties": { "a": { "default": 0 } } }),
     ]);
     object_of(leaf.prop_recursive(3, 12, 3, |inner| {
         let combined = (select(&["anyOf", "oneOf", "allOf"][..]), vec(inner.clone(), 1..3));
