@@ -69,8 +69,9 @@ fn the_page_marks_values_however_the_input_spells_them() {
     let input = format!(
         "<a title='Nuts'>Peanuts</a>{filler}<h1>Salt &amp;\n <b>Pepper</b></h1>{filler}<i>112</i> 12 Nuts €1.024,50"
     );
-    let records =
-        vec![json!({ "name": "Salt & Pepper", "stock": 12, "tags": ["Nuts", "Invented"], "price": 1024.5 })];
+    let records = vec![
+        json!({ "name": "Salt & Pepper", "stock": 12, "tags": ["Nuts", "Invented"], "price": 1024.5 }),
+    ];
     let sample = Event::Sample(Sample { origin: "shop.html".into(), input, records });
     let report =
         json!({ "input_bytes": 40_000, "records": 0, "fields": { "name": 0.999, "tags": 0.5 } });

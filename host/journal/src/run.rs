@@ -151,7 +151,10 @@ impl Run {
 }
 
 fn scrubbed(mut event: Event, secrets: &Secrets) -> Result<Value> {
-    if let Event::Note { message: text } | Event::Warning { message: text } | Event::Sample(Sample { origin: text, .. }) = &mut event {
+    if let Event::Note { message: text }
+    | Event::Warning { message: text }
+    | Event::Sample(Sample { origin: text, .. }) = &mut event
+    {
         secrets.scrub_with_urls(text);
     }
     Ok(edit_strings(serde_json::to_value(event)?, |text| secrets.scrub(text)))

@@ -177,7 +177,12 @@ async fn credentials_are_masked_wherever_they_turn_up() {
     ];
     let run = journal.start_run("extract", &cases.map(|case| case.0.to_owned())).await.unwrap();
     run.record(Event::Warning { message: "abcdefgh123 is not for application/json".into() });
-    run.finish(Status::Done, json!({ "sources": [cases[0].0, "`http://bo:pw@listed.test/` failed"] })).await.unwrap();
+    run.finish(
+        Status::Done,
+        json!({ "sources": [cases[0].0, "`http://bo:pw@listed.test/` failed"] }),
+    )
+    .await
+    .unwrap();
 
     let summary = journal.run(run.id()).await.unwrap().unwrap();
     assert_eq!(summary.arguments, cases.map(|case| case.1));

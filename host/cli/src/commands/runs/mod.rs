@@ -4,11 +4,13 @@ mod details;
 mod page;
 mod text;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use trommel_error::hinted;
 use trommel_journal::{Journal, RunId};
+use trommel_model::{Key, Replay};
 
 use self::details::Details;
 use crate::context::Context;
@@ -40,6 +42,13 @@ enum Action {
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
     },
+    /// Print a run's model replies as a file for `--model replay:FILE`
+    #[command(after_help = "Example:\n  trommel runs export last > replies.json")]
+    Export {
+        /// A run's number, or `last`
+        #[arg(value_parser = Which::parse)]
+        id: Which,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +71,7 @@ pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
     match args.action {
         None => list(journal, args.limit, args.json).await?,
         Some(Action::Show { id, json, html }) => show(&find(journal, id).await?, json, html)?,
+        Some(Action::Export { id }) => export(&find(journal, id).await?)?,
     }
     Ok(Exit::Done)
 }
@@ -106,4 +116,22 @@ fn show(details: &Details, json: bool, html: Option<PathBuf>) -> Result<()> {
         terminal::print(text::show(details))?;
     }
     Ok(())
+}
+
+fn export(details: &Details) -> Result<()> {
+    let answered: Vec<_> =
+        details.exchanges().filter_map(|call| Some((call, call.replay.clone()?))).collect();
+    let Some((first, _)) = answered.first() else {
+        let error = anyhow!("run {} has no model replies to export", details.run.id);
+        return Err(hinted(error, "`trommel runs` shows which runs spent tokens"));
+    };
+    let about =
+        format!("A recording of `{}`, made on {}", first.model, details.run.started.strftime("%F"));
+    let replies = answered.into_iter().map(|(call, reply)| {
+        (
+            Key { purpose: call.purpose.clone(), input: call.input.clone(), attempt: call.attempt },
+            reply,
+        )
+    });
+    Ok(io::stdout().write_all(Replay::export(&about, replies)?.as_bytes())?)
 }

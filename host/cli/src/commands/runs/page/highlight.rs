@@ -81,7 +81,12 @@ fn rows(record: &Value) -> Vec<Row<'_>> {
 
 fn leaves(value: &Value) -> Vec<Shown> {
     let shown = |text: &str, is_literal| {
-        vec![Shown { text: clip(text, MAX_VALUE_CHARS).into_owned(), is_literal, is_number: value.is_number(), is_found: false }]
+        vec![Shown {
+            text: clip(text, MAX_VALUE_CHARS).into_owned(),
+            is_literal,
+            is_number: value.is_number(),
+            is_found: false,
+        }]
     };
     match value {
         Value::Array(items) if !items.is_empty() => items.iter().flat_map(leaves).collect(),
