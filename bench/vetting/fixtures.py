@@ -133,7 +133,8 @@ def products(dice: random.Random) -> Fixture:
 <table>{"".join(f"<tr><th>{name}:</th> <td>{value}</td></tr>" for name, value in rows)}</table>
 <ul class="tags">{"".join(f"<li>{tag}</li>" for tag in tags)}</ul>
 <aside><h2>Others bought</h2><a class="other" href="/shop/{dice.randrange(99)}">
-{dice.choice(STYLES)} {dice.choice(GOODS)}</a> <i>${dice.randrange(900, 9000) / 100:.2f}</i></aside>"""
+{dice.choice(STYLES)} {dice.choice(GOODS)}</a> <i>${dice.randrange(900, 9000) / 100:.2f}</i>
+</aside>"""
         head = f'<script type="application/ld+json">{data}</script>'
         files[f"shop/{number:02}.html"] = page(title, head, body)
         records.append(

@@ -1,6 +1,6 @@
 """Counts the valid but wrong extractors that vetting catches, and the right ones it holds up.
 
-Usage: python3 bench/vetting/run.py TROMMEL [--seed N] [--only TEXT]
+Usage: python3 -B bench/vetting/run.py TROMMEL [--seed N] [--only TEXT]
 """
 
 import argparse

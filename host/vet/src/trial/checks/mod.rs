@@ -15,8 +15,10 @@ use super::column::{Cell, Column};
 use super::finding::Finding;
 use crate::text::brief;
 
+type FieldCheck = fn(&Trial, &Column) -> Option<Finding>;
+
 /// Checks of one field. Within a group, one slip sets off several, so only the first counts.
-const FIELD_CHECKS: &[&[fn(&Trial, &Column) -> Option<Finding>]] = &[
+const FIELD_CHECKS: &[&[FieldCheck]] = &[
     &[
         variety::empty,
         variety::constant,
@@ -53,9 +55,7 @@ pub(super) fn run(trial: &Trial, code: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     for column in &trial.columns {
         findings.extend(copied::copied(trial, column, &literals));
-        let first = |group: &&[fn(&Trial, &Column) -> _]| {
-            group.iter().find_map(|check| check(trial, column))
-        };
+        let first = |group: &&[FieldCheck]| group.iter().find_map(|check| check(trial, column));
         findings.extend(FIELD_CHECKS.iter().filter_map(first));
     }
     findings.extend(RUN_CHECKS.iter().filter_map(|check| check(trial)));
