@@ -10,10 +10,17 @@ mod rows;
 
 use std::io::Write;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
 use crate::support::{CommandExt, ECHO, Project, Ran};
+
+static ECHO_WASM: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let project = Project::new();
+    project.write("echo.rs", ECHO).run("build echo.rs -o echo.wasm").exits(0);
+    std::fs::read(project.path("echo.wasm")).unwrap()
+});
 
 fn project() -> Project {
     let project = Project::new();
@@ -23,13 +30,13 @@ fn project() -> Project {
         "properties": { "text": { "type": "string" } },
         "required": ["text"],
     });
-    project.write("echo.rs", ECHO).write("echo.json", schema.to_string());
+    project.write("echo.wasm", &*ECHO_WASM).write("echo.json", schema.to_string());
     project
 }
 
 /// `extract` with `arguments`. It writes `report.json`.
 fn command(project: &Project, arguments: &str) -> Command {
-    let echo = "--extractor echo.rs --schema echo.json --frozen --origin --report report.json";
+    let echo = "--extractor echo.wasm --schema echo.json --frozen --origin --report report.json";
     project.command(&format!("extract {echo} {arguments}"))
 }
 

@@ -51,6 +51,12 @@ fn a_flag_that_does_not_apply_is_wrong_usage() {
 }
 
 #[test]
+fn a_filter_with_nothing_to_pick_among_is_pointed_out() {
+    let ran = echo_file("a.html", html("x"), "--match b --since 7d").exits(0);
+    ran.says("`--match` did nothing").says("`--since` did nothing");
+}
+
+#[test]
 fn a_document_is_one_input_in_its_declared_encoding() {
     let saved =
         b"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<order><feed>caf\xe9</feed></order>";

@@ -40,20 +40,25 @@ fn a_page_is_decoded_by_its_mark_then_the_flag_the_header_or_its_meta() {
 }
 
 #[test]
-fn pages_that_no_extractor_could_read_are_named() {
+fn a_javascript_shell_is_named() {
     let project = project();
     let app = "<div id=root></div><script src=app.js></script>";
     project.write("1.html", html(&format!("<noscript>Turn JavaScript on</noscript>{app}")));
     project.write("2.html", html(&format!("Loading…{app}")));
-    project.write("3.html", html(&"<div>".repeat(100_000)));
-    project.write("4.html", html(&format!("<h1>Kettle</h1>{app}")));
+    project.write("3.html", html(&format!("<h1>Kettle</h1>{app}")));
     project.write(
-        "5.html",
+        "4.html",
         html(&format!("{app}<script type='application/ld+json'>{{\"a\":1}}</script>")),
     );
     let ran =
-        echo(&project, "'*.html'").exits(3).says("empty JavaScript shell").says("elements deep");
-    assert_eq!(origins(&ran), ["4.html", "5.html"]);
+        echo(&project, "'*.html'").exits(3).says("empty JavaScript shell");
+    assert_eq!(origins(&ran), ["3.html", "4.html"]);
+}
+
+#[test]
+fn a_page_that_nests_without_end_is_refused() {
+    let ran = echo_file("a.html", html(&"<div>".repeat(100_000)), "--next a");
+    assert_eq!(ran.says("more than 4000 elements deep").stdout, "");
 }
 
 #[test]

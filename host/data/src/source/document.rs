@@ -103,8 +103,7 @@ impl Document {
         let label = stated.or_else(|| declared_encoding(&bytes, kind)).unwrap_or(UTF_8);
         let (text, encoding, is_malformed) = label.decode(&bytes);
         let mut text = text.into_owned();
-        // An HTML parser does this for a page.
-        if kind != Kind::Page && text.contains('\r') {
+        if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         Ok(Text { text, flaw: is_malformed.then(|| undecodable(encoding)) })

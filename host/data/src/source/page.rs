@@ -108,6 +108,6 @@ impl Pager {
             let leads_on = !href.is_empty() && !href.starts_with('#');
             (leads_on && !href.starts_with("javascript:")).then(|| href.to_owned())
         })?;
-        Some(Link { href, base: page.base_uri().map(|base| base.to_string()) })
+        Some(Link { href, base: page.select("base[href]").attr("href").map(String::from) })
     }
 }

@@ -22,6 +22,9 @@ use super::place::Place;
 use super::sniff::Shape;
 use super::{Access, Finished, Kind, Options, Status, cut};
 
+const MATCH: (&str, &str) = ("--match", "a sitemap, list, glob or folder");
+const SINCE: (&str, &str) = ("--since", "a feed or sitemap");
+
 pub(crate) struct Walker {
     options: Options,
     access: Access,
@@ -36,6 +39,8 @@ pub(crate) struct Walker {
     seen: HashSet<String>,
     /// How many inputs the [`Finished`] events so far account for.
     reported: u64,
+    /// Flags that have had nothing to pick among so far, with what they would need.
+    idle_flags: Vec<(&'static str, &'static str)>,
 }
 
 /// How a source that did not fail ended.
@@ -71,6 +76,7 @@ impl Walker {
             kind: None,
             seen: HashSet::new(),
             reported: 0,
+            idle_flags: [options.matching.as_ref().map(|_| MATCH), options.since.map(|_| SINCE)].into_iter().flatten().collect(),
             options,
             access,
             runtime,
@@ -90,6 +96,9 @@ impl Walker {
             self.outlet.outline.total_bytes = sources.iter().map(Source::bytes).sum();
         }
         self.read_each(sources, Level::default(), self.options.limit.unwrap_or(u64::MAX));
+        for (flag, needed) in self.idle_flags.iter().filter(|_| self.outlet.inputs() > 0) {
+            self.outlet.warn(format!("`{flag}` did nothing, as no source is {needed}"));
+        }
         self.outlet.end();
     }
 
@@ -207,6 +216,9 @@ impl Walker {
         allowance: u64,
     ) -> Result<Outcome> {
         let kind = self.settle(shape.kind());
+        if kind == Kind::Feed || shape == Shape::Sitemap {
+            self.idle_flags.retain(|flag| *flag != SINCE);
+        }
         if matches!(shape, Shape::Sitemap | Shape::Opml) && shape.kind() == kind {
             return self.read_index(document, Some(shape), level, allowance);
         }
@@ -286,8 +298,8 @@ impl Walker {
         allowance: u64,
     ) -> Result<Outcome> {
         ensure!(level.depth < GROUP_DEPTH, "sitemaps nest more than {GROUP_DEPTH} deep, the limit");
-        if members.is_empty() {
-            return Ok(Outcome::Empty("holds nothing to read"));
+        self.idle_flags.retain(|flag| *flag != MATCH);
+        if members.is_empty() { return Ok(Outcome::Empty("holds nothing to read"));
         }
         if let Some(pattern) = self.options.matching.as_ref().filter(|_| is_filtered) {
             members.retain(|member| pattern.is_match(member.name()));
