@@ -68,7 +68,12 @@ fn a_pipe_is_answered_while_it_stays_open() {
     ] {
         let project = project();
         let mut command = command(&project, &format!("- {flags}"));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut records = BufReader::new(child.stdout.take().unwrap()).lines();
         for (sent, expected) in sent.into_iter().zip(expected) {
             child.stdin.as_ref().unwrap().write_all(sent.as_bytes()).unwrap();

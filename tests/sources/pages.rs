@@ -50,8 +50,7 @@ fn a_javascript_shell_is_named() {
         "4.html",
         html(&format!("{app}<script type='application/ld+json'>{{\"a\":1}}</script>")),
     );
-    let ran =
-        echo(&project, "'*.html'").exits(3).says("empty JavaScript shell");
+    let ran = echo(&project, "'*.html'").exits(3).says("empty JavaScript shell");
     assert_eq!(origins(&ran), ["3.html", "4.html"]);
 }
 

@@ -25,6 +25,12 @@ fn what_stands_above_the_header_is_named() {
 }
 
 #[test]
+fn a_table_that_seems_to_lack_a_header_is_pointed_out() {
+    echo_file("a.csv", "Tea,1.5\nMilk,2\n", "").says("though it looks like data");
+    assert!(!echo_file("a.csv", "name,2024\nTea,2\n", "").exits(0).stderr.contains("warning"));
+}
+
+#[test]
 fn no_value_is_lost_to_a_missing_or_repeated_name() {
     let ran = echo_file("a.csv", ",a,a,a_2\n0,1,2,3\n", "").exits(0);
     assert_eq!(values(&ran), [json!({"column_1": "0", "a": "1", "a_3": "2", "a_2": "3"})]);

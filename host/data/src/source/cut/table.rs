@@ -65,6 +65,11 @@ impl Table {
             let title = clip(title, 40);
             tray.warn(format_args!("line {line} is taken as the header, passing over `{title}`"));
         }
+        if header.fields().any(is_quantity) {
+            tray.warn(format_args!(
+                "line {line} is taken as the header, though it looks like data"
+            ));
+        }
         let mut keys = Vec::new();
         for (index, name) in header::names(&header).into_iter().enumerate() {
             keys.push(match name.map(String::from_utf8) {
@@ -101,6 +106,13 @@ impl Table {
         tray.line += row.lines;
         row.used
     }
+}
+
+/// Whether `field` is a number that would not name a column, as a year might.
+fn is_quantity(field: &[u8]) -> bool {
+    let is_year = matches!(field, [b'1' | b'2', _, _, _]) && field.iter().all(u8::is_ascii_digit);
+    let is_numeric = field.iter().all(|byte| b"0123456789.,-".contains(byte));
+    is_numeric && field.iter().any(u8::is_ascii_digit) && !is_year
 }
 
 /// Whether `row` starts like the sum that a spreadsheet has under its data.

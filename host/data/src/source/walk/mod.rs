@@ -76,7 +76,10 @@ impl Walker {
             kind: None,
             seen: HashSet::new(),
             reported: 0,
-            idle_flags: [options.matching.as_ref().map(|_| MATCH), options.since.map(|_| SINCE)].into_iter().flatten().collect(),
+            idle_flags: [options.matching.as_ref().map(|_| MATCH), options.since.map(|_| SINCE)]
+                .into_iter()
+                .flatten()
+                .collect(),
             options,
             access,
             runtime,
@@ -299,7 +302,8 @@ impl Walker {
     ) -> Result<Outcome> {
         ensure!(level.depth < GROUP_DEPTH, "sitemaps nest more than {GROUP_DEPTH} deep, the limit");
         self.idle_flags.retain(|flag| *flag != MATCH);
-        if members.is_empty() { return Ok(Outcome::Empty("holds nothing to read"));
+        if members.is_empty() {
+            return Ok(Outcome::Empty("holds nothing to read"));
         }
         if let Some(pattern) = self.options.matching.as_ref().filter(|_| is_filtered) {
             members.retain(|member| pattern.is_match(member.name()));

@@ -40,6 +40,10 @@ impl Walker {
     /// Pushes a page, and returns the one that follows it.
     fn read_page(&mut self, document: Document) -> Result<Option<Place>> {
         let (place, url) = (document.place.clone(), document.url.clone());
+        if let (Some(_), Some(url)) = (&self.pager, &url) {
+            // A listing that was reached by a redirect links back to where that led.
+            self.seen.insert(url[..url::Position::AfterQuery].to_owned());
+        }
         let provenance = document.provenance();
         let Text { text, flaw } = self.page_text(document)?;
         let unreadable = page::flaw(&text);
