@@ -38,13 +38,13 @@ pub(super) struct Lines<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Leftover {
     /// The line was too long, and is quarantined already.
-    OfLongLine,
+    LongLine,
     /// The entry was too long.
-    OfLongEntry,
+    LongEntry,
     /// An earlier run took a line that had no line break.
-    OfReadLine,
+    ReadLine,
     /// An earlier run took an entry, to which lines may have been added.
-    OfReadEntry,
+    ReadEntry,
 }
 
 /// A line without its line break.
@@ -63,8 +63,8 @@ impl<'a> Lines<'a> {
         last_byte: Option<u8>,
     ) -> Self {
         let leftover = match last_byte {
-            Some(byte) if byte != terminator => Some(Leftover::OfReadLine),
-            Some(_) if starts.is_some() => Some(Leftover::OfReadEntry),
+            Some(byte) if byte != terminator => Some(Leftover::ReadLine),
+            Some(_) if starts.is_some() => Some(Leftover::ReadEntry),
             _ => None,
         };
         Self { terminator, is_json: kind == Kind::Jsonl, starts, leftover, entry: Vec::new() }
@@ -152,11 +152,11 @@ impl<'a> Lines<'a> {
             lines += u64::from(line.is_ended);
         }
         let is_start = starts.is_match(self.first_line(bytes).text);
-        let leftover = self.leftover.filter(|left| !is_start || *left == Leftover::OfReadLine);
+        let leftover = self.leftover.filter(|left| !is_start || *left == Leftover::ReadLine);
         self.leftover = (bytes.len() > ROW_BYTES
             && !starts.is_match(self.first_line(&bytes[used..]).text)
             && used < bytes.len())
-        .then_some(Leftover::OfLongEntry);
+        .then_some(Leftover::LongEntry);
         tray.put(&self.entry[..filled], leftover.or(self.leftover).map(Leftover::flaw));
         tray.line += lines;
         Some(used)
@@ -166,11 +166,11 @@ impl<'a> Lines<'a> {
 impl Leftover {
     fn flaw(self) -> String {
         match self {
-            Self::OfLongLine | Self::OfLongEntry => format!(
+            Self::LongLine | Self::LongEntry => format!(
                 "it is part of an entry longer than {} MB, the limit; check `--starts`",
                 ROW_BYTES / MB
             ),
-            Self::OfReadLine | Self::OfReadEntry => {
+            Self::ReadLine | Self::ReadEntry => {
                 "it was added to an input that an earlier run had read as complete".into()
             }
         }
@@ -191,7 +191,7 @@ impl Cutter for Lines<'_> {
             return Ok(Some(used));
         }
         let line = self.first_line(bytes);
-        if self.leftover == Some(Leftover::OfLongLine) {
+        if self.leftover == Some(Leftover::LongLine) {
             self.leftover = self.leftover.filter(|_| !line.is_ended);
             tray.line += u64::from(line.is_ended);
             return Ok(Some(line.used));
@@ -206,7 +206,7 @@ impl Cutter for Lines<'_> {
 
     fn cut_overlong(&mut self, bytes: &[u8], tray: &mut Tray) -> Result<usize> {
         tray.put(bytes, None);
-        self.leftover = Some(Leftover::OfLongLine);
+        self.leftover = Some(Leftover::LongLine);
         Ok(bytes.len())
     }
 }

@@ -182,11 +182,12 @@ enum Failure {
 impl Failure {
     fn into_error(self) -> Error {
         match self {
-            Self::Net(error @ trommel_net::Error::Status { status, .. })
-                if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) =>
-            {
-                hinted(error.into(), "if it needs a login, pass it with `--header 'NAME: VALUE'`")
-            }
+            Self::Net(
+                error @ trommel_net::Error::Status {
+                    status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN,
+                    ..
+                },
+            ) => hinted(error.into(), "if it needs a login, pass it with `--header 'NAME: VALUE'`"),
             Self::Net(error) => error.into(),
             Self::Disk(error) => Error::new(error).context("cannot write the download to disk"),
         }
