@@ -1,4 +1,4 @@
-//! Embeds the source of the Rust SDK, and builds the bundled plugins.
+//! Embeds the source of the Rust SDK, and builds the bundled plugins and the bridges.
 
 #[path = "src/rust/toolchain.rs"]
 mod toolchain;
@@ -17,7 +17,15 @@ use wit_component::ComponentEncoder;
 use toolchain::{TARGET, Toolchain};
 use workspace::Workspace;
 
-const BUNDLED: [&str; 4] = ["article", "fetch_page", "fetch_rss_feed", "read_file"];
+const BUNDLED: [&str; 7] = [
+    "article",
+    "bridge_access",
+    "bridge_driver",
+    "bridge_page",
+    "fetch_page",
+    "fetch_rss_feed",
+    "read_file",
+];
 
 fn main() -> ExitCode {
     let Err(error) = build() else { return ExitCode::SUCCESS };

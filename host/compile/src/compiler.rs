@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::rust::Rust;
-use crate::{Diagnostic, Diagnostics, Language, Role};
+use crate::{Diagnostic, Diagnostics, Installed, Language, Program, Role};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 
@@ -26,6 +26,11 @@ impl<'a> Source<'a> {
     /// A file that is written against the SDK alone.
     pub fn new(text: &'a str, name: &'a str, language: Language, role: Role) -> Self {
         Self { text: without_bom(text), name, language, role, wit: None }
+    }
+
+    /// The last part of its name, which is what errors at run time call it.
+    pub(crate) fn bare_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 }
 
@@ -68,6 +73,7 @@ impl Workshop {
 /// Compiles plugins. Creating or cloning one is free: toolchains are looked for on first use.
 #[derive(Clone)]
 pub struct Compiler {
+    workshop: Arc<Workshop>,
     rust: Arc<Rust>,
 }
 
@@ -81,24 +87,27 @@ impl Compiler {
         // Compilers run in other folders.
         let cache = std::path::absolute(&cache).unwrap_or(cache);
         let workshop = Arc::new(Workshop { cache, observer: Box::new(observer) });
-        Self { rust: Arc::new(Rust::new(workshop)) }
+        Self { rust: Arc::new(Rust::new(Arc::clone(&workshop))), workshop }
     }
 
     /// Makes sure that `language` can be built, so that no tokens are spent on code that cannot.
     /// Builds its SDK if need be, but installs no toolchain.
     pub async fn ready(&self, language: Language) -> Result<()> {
-        match language {
-            Language::Rust => self.rust.ready().await,
+        match language.recipe() {
+            None => self.rust.ready().await,
+            Some(recipe) => recipe.ready(&self.workshop.cache),
         }
     }
 
-    /// Type-checks `source`, then builds it. The same source gives the same bytes.
+    /// Type-checks `source`, then builds it. The same source gives the same bytes: in Rust always,
+    /// and in other languages for as long as they stay in the cache.
     pub async fn build(&self, source: &Source<'_>) -> Result<Built> {
         if let Some(refusal) = refuse_oversized(source.text) {
             return Ok(Err(refusal));
         }
-        match source.language {
-            Language::Rust => self.rust.build(source).await,
+        match source.language.recipe() {
+            None => self.rust.build(source).await,
+            Some(recipe) => recipe.build(&self.workshop, source).await,
         }
     }
 
@@ -107,37 +116,40 @@ impl Compiler {
         if let Some(refusal) = refuse_oversized(source.text) {
             return Ok(refusal);
         }
-        match source.language {
-            Language::Rust => self.rust.check(source).await,
+        match source.language.recipe() {
+            None => self.rust.check(source).await,
+            Some(recipe) => recipe.check(&self.workshop.cache, source).await,
         }
     }
 
-    /// Type-checks an ordinary program, which has the standard library and no SDK.
-    pub async fn check_program(
-        &self,
-        text: &str,
-        name: &str,
-        language: Language,
-    ) -> Result<Diagnostics> {
+    /// Type-checks an ordinary Rust program, which has the standard library and no SDK.
+    pub async fn check_rust_program(&self, text: &str, name: &str) -> Result<Diagnostics> {
         if let Some(refusal) = refuse_oversized(text) {
             return Ok(refusal);
         }
-        match language {
-            Language::Rust => self.rust.check_program(without_bom(text), name).await,
-        }
+        self.rust.check_program(without_bom(text), name).await
+    }
+
+    /// `program`, or an error that says how to install it.
+    pub fn program(&self, program: Program) -> Result<Installed> {
+        program.find(&self.workshop.cache)
     }
 
     /// What `language` needs and whether it is there. Changes nothing.
     pub async fn requirements(&self, language: Language) -> Vec<Requirement> {
-        match language {
-            Language::Rust => self.rust.requirements().await,
+        match language.recipe() {
+            None => self.rust.requirements().await,
+            Some(recipe) => {
+                recipe.programs().map(|program| program.requirement(&self.workshop.cache)).collect()
+            }
         }
     }
 
     /// Gets whatever `language` lacks.
     pub async fn install(&self, language: Language) -> Result<()> {
-        match language {
-            Language::Rust => self.rust.install().await,
+        match language.recipe() {
+            None => self.rust.install().await,
+            Some(recipe) => recipe.install(&self.workshop).await,
         }
     }
 }

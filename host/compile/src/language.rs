@@ -4,10 +4,12 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
+use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 
-use crate::rust;
+use crate::interpreted::Recipe;
+use crate::{python, rust, typescript};
 
 /// What a plugin is for, which decides the function that its author writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,8 @@ impl Role {
 pub enum Language {
     #[default]
     Rust,
+    Python,
+    TypeScript,
 }
 
 /// The fixed texts that a language's module supplies.
@@ -44,24 +48,45 @@ pub(crate) struct Texts {
     pub(crate) tool_guide: &'static str,
     pub(crate) extractor_template: &'static str,
     pub(crate) tool_template: &'static str,
-    /// The function that a template gives the tool of some name.
-    pub(crate) function_name: fn(&str) -> String,
-    /// See [`Language::skeleton`].
-    pub(crate) skeleton: fn(&str, &str) -> Result<String>,
+    /// The words that cannot name a function, between spaces.
+    pub(crate) keywords: &'static str,
     /// What only an extractor's source holds, such as `fn extract(`.
-    pub(crate) extractor_sign: &'static str,
+    pub(crate) extractor_signs: &'static [&'static str],
     /// What a tool's source holds, such as `pub fn `.
     pub(crate) tool_sign: &'static str,
+    /// See [`Language::caveat`].
+    pub(crate) caveat: Option<&'static str>,
+    /// How to build it, if it is interpreted.
+    pub(crate) recipe: Option<&'static Recipe>,
+}
+
+impl Texts {
+    /// `name` as a function or a variable can have it.
+    pub(crate) fn identifier(&self, name: &str) -> String {
+        let name = name.to_snake_case();
+        if self.keywords.split(' ').any(|keyword| keyword == name) { name + "_" } else { name }
+    }
 }
 
 impl Language {
     /// Every language.
-    pub const ALL: &[Self] = &[Self::Rust];
+    pub const ALL: &[Self] = &[Self::Rust, Self::Python, Self::TypeScript];
 
     fn texts(self) -> &'static Texts {
         match self {
             Self::Rust => &rust::TEXTS,
+            Self::Python => &python::TEXTS,
+            Self::TypeScript => &typescript::TEXTS,
         }
+    }
+
+    pub(crate) fn recipe(self) -> Option<&'static Recipe> {
+        self.texts().recipe
+    }
+
+    /// What to tell someone before a component in this language is saved among their files.
+    pub fn caveat(self) -> Option<&'static str> {
+        self.texts().caveat
     }
 
     /// The language of a source file, going by its extension.
@@ -87,8 +112,9 @@ impl Language {
 
     /// What `text` seems to be written for, for a file whose name does not say.
     pub fn role_of(self, text: &str) -> Role {
-        let Texts { extractor_sign, tool_sign, .. } = *self.texts();
-        let is_tool = text.contains(tool_sign) && !text.contains(extractor_sign);
+        let Texts { extractor_signs, tool_sign, .. } = *self.texts();
+        let is_tool =
+            text.contains(tool_sign) && !extractor_signs.iter().any(|sign| text.contains(sign));
         if is_tool { Role::Tool } else { Role::Extractor }
     }
 
@@ -106,12 +132,13 @@ impl Language {
             Role::Extractor => self.texts().extractor_template,
             Role::Tool => self.texts().tool_template,
         };
-        template.replace("TOOL_NAME", &(self.texts().function_name)(name))
+        template.replace("TOOL_NAME", &self.texts().identifier(name))
     }
 
     /// A source file to start a tool from that exports the world in `wit`, the file `name`.
     pub fn skeleton(self, wit: &str, name: &str) -> Result<String> {
-        (self.texts().skeleton)(wit, name)
+        ensure!(self == Self::Rust, "only a tool in Rust can export a WIT file's world");
+        rust::skeleton(wit, name)
     }
 }
 
@@ -125,9 +152,13 @@ impl FromStr for Language {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|language| language.name() == name).ok_or_else(|| {
-            let known: Vec<_> = Self::ALL.iter().map(|language| language.name()).collect();
-            anyhow!("unknown language `{name}`; choose from {}", known.join(", "))
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|language| [language.name(), language.extension()].contains(&name))
+            .ok_or_else(|| {
+                let known: Vec<_> = Self::ALL.iter().map(|language| language.name()).collect();
+                anyhow!("unknown language `{name}`; choose from {}", known.join(", "))
+            })
     }
 }

@@ -5,7 +5,8 @@
 //! as [`Diagnostics`]; an `Err` always means that the machine is not set up, never that the
 //! author erred.
 //!
-//! Source text is not trusted, so every program that reads it runs [`Confined`].
+//! Source text is not trusted, so every program that reads it runs [`Confined`]. Those from PyPI
+//! and npm are each a pinned [`Program`].
 //!
 //! The plugins that ship inside the binary are [`bundled`].
 
@@ -13,11 +14,17 @@ mod bundled;
 mod compiler;
 mod confine;
 mod diagnostic;
+mod interpreted;
 mod language;
+mod programs;
+mod python;
 mod rust;
+mod typescript;
 
 pub use bundled::{Bundled, bundled, bundled_plugins};
 pub use compiler::{Built, Compiler, Progress, Requirement, Source};
 pub use confine::{Confined, Ending, Finished, files_are_confined};
 pub use diagnostic::{Diagnostic, Diagnostics, Position};
 pub use language::{Language, Role};
+pub use programs::{Installed, Program, Runtime};
+pub use python::PydanticModel;

@@ -16,6 +16,7 @@ use std::rc::Rc;
 use dom_query::Document;
 
 pub use element::Element;
+pub use selector::check_selector;
 
 /// A parsed HTML document or fragment. It has all the methods of an [`Element`].
 #[derive(Clone, Debug)]

@@ -37,34 +37,54 @@ fn search<'a>(
     if css.is_empty() || css == ":scope" {
         return vec![scope];
     }
-    let prefix = if css.starts_with('>') { ":scope " } else { "" };
-    if !scope.is_element() || (prefix.is_empty() && !css.contains(":scope")) {
+    if !scope.is_element() || !(css.starts_with('>') || css.contains(":scope")) {
         return select(&scope.into(), &matcher(css)).nodes().to_vec();
     }
-    let marked = matcher(&format!("{prefix}{css}").replace(":scope", &format!("[{SCOPE_MARK}]")));
+    let marked = matcher(&marked(css));
     scope.set_attr(SCOPE_MARK, "");
     let found = select(&scope.into(), &marked);
     scope.remove_attr(SCOPE_MARK);
     found.nodes().to_vec()
 }
 
+/// Says why `css` would make a search panic, if it would.
+pub fn check_selector(css: &str) -> Result<(), String> {
+    match css.trim() {
+        "" => Ok(()),
+        css => parsed(&marked(css)).map(drop).ok_or_else(|| invalid(css)),
+    }
+}
+
+/// `css` with the mark in place of `:scope`, which a leading `>` implies.
+fn marked(css: &str) -> String {
+    let prefix = if css.starts_with('>') { ":scope " } else { "" };
+    format!("{prefix}{css}").replace(":scope", &format!("[{SCOPE_MARK}]"))
+}
+
 /// Panics at the caller's line if `css` is not a selector, as that is a fault of the code.
 #[track_caller]
 pub(crate) fn matcher(css: &str) -> Rc<Matcher> {
+    let Some(matcher) = parsed(css) else { panic!("{}", invalid(css)) };
+    matcher
+}
+
+fn invalid(css: &str) -> String {
+    format!(
+        "`{css}` is not a valid CSS selector; quote attribute values, and write an id or class \
+         with a leading digit or punctuation as `[id='…']` or `[class~='…']`"
+    )
+}
+
+fn parsed(css: &str) -> Option<Rc<Matcher>> {
     if let Some(matcher) = CACHE.with_borrow(|cache| cache.get(css).cloned()) {
-        return matcher;
+        return Some(matcher);
     }
-    let Ok(matcher) = Matcher::new(css).map(Rc::new) else {
-        panic!(
-            "`{css}` is not a valid CSS selector; quote attribute values, and write an id or \
-             class with a leading digit or punctuation as `[id='…']` or `[class~='…']`"
-        );
-    };
+    let matcher = Rc::new(Matcher::new(css).ok()?);
     CACHE.with_borrow_mut(|cache| {
         if cache.len() == MAX_CACHED {
             cache.clear();
         }
         cache.insert(css.into(), Rc::clone(&matcher));
     });
-    matcher
+    Some(matcher)
 }

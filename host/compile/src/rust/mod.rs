@@ -27,19 +27,29 @@ use rustc::Goal;
 use sdk::Sdk;
 use tokens::Survey;
 use toolchain::{TARGET, Toolchain};
+pub(crate) use workspace::lock;
 
 pub(crate) const TEXTS: Texts = Texts {
     name: "rust",
     extension: "rs",
-    extractor_guide: include_str!("texts/extractor.md"),
+    extractor_guide: concat!(include_str!("texts/extractor.md"), include_str!("../feed_entry.md")),
     tool_guide: include_str!("texts/tool.md"),
     extractor_template: include_str!("texts/extractor.rs"),
     tool_template: include_str!("texts/tool.rs"),
-    function_name: wit::identifier,
-    skeleton: |wit, name| wit::Package::parse(wit, name)?.skeleton(),
-    extractor_sign: "fn extract(",
+    keywords: "abstract as async await become box break const continue crate do dyn else enum \
+        extern false final fn for gen if impl in let loop macro match mod move mut override priv \
+        pub ref return self static struct super trait true try type typeof unsafe unsized use \
+        virtual where while yield",
+    extractor_signs: &["fn extract("],
     tool_sign: "pub fn ",
+    caveat: None,
+    recipe: None,
 };
+
+/// See [`Language::skeleton`](crate::Language::skeleton).
+pub(crate) fn skeleton(wit: &str, name: &str) -> Result<String> {
+    wit::Package::parse(wit, name)?.skeleton()
+}
 
 const FIX: &str = "`trommel doctor --fix` gets what is missing";
 
@@ -171,7 +181,7 @@ impl Rust {
 
 /// From conda-forge where micromamba is present, and else through rustup.
 fn install_toolchain(cache: &Path) -> Result<()> {
-    let _lock = workspace::lock(&cache.join("toolchains"))?;
+    let _lock = lock(&cache.join("toolchains"))?;
     if Toolchain::find(cache).is_ok() {
         return Ok(());
     }

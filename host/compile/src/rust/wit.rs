@@ -1,7 +1,7 @@
 //! Tools that export their author's own WIT world.
 
 use anyhow::{Result, anyhow, bail};
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::ToUpperCamelCase;
 use wit_parser::{
     Function, PackageId, PackageMetadata, Resolve, Type, TypeDefKind, WorldId, WorldItem, WorldKey,
 };
@@ -10,11 +10,6 @@ const HEADER: &str = "\
 // trommel generates the bindings of `tool.wit` and defines `Plugin`. Doc comments in that file
 // describe the tools. `http`, `fs` and `env` come from `use trommel_sdk::prelude::*;`.
 ";
-
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
-    enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
-    pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
-    where while yield";
 
 /// A WIT package with exactly one world.
 pub(super) struct Package {
@@ -135,7 +130,6 @@ impl Package {
 }
 
 /// `name` in snake case, with a trailing underscore if it is a keyword.
-pub(super) fn identifier(name: &str) -> String {
-    let name = name.to_snake_case();
-    if KEYWORDS.split(' ').any(|keyword| keyword == name) { name + "_" } else { name }
+fn identifier(name: &str) -> String {
+    super::TEXTS.identifier(name)
 }

@@ -1,0 +1,158 @@
+//! Guests that carry an interpreter: type-check, componentize, then compose with the bridges.
+
+mod compose;
+mod findings;
+mod store;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use tempfile::TempDir;
+use tokio::task::spawn_blocking;
+use trommel_error::clip;
+
+use crate::compiler::Workshop;
+use crate::{Built, Confined, Diagnostic, Diagnostics, Ending, Installed, Program, Source};
+use store::Stored;
+
+/// The worlds to build against, laid out as the componentizers want them.
+const WIT: [(&str, &str); 3] = [
+    ("wit/guests.wit", include_str!("../../../../plugins/bridge/guests.wit")),
+    ("wit/deps/bridge.wit", include_str!("../../../../plugins/bridge/wit/bridge.wit")),
+    ("wit/deps/plugin.wit", include_str!("../../../../wit/plugin.wit")),
+];
+
+/// The path and text of each file in the scratch folder.
+pub(crate) type Files = Vec<(&'static str, String)>;
+
+/// How one language is built. Both steps report errors as [`findings`].
+pub(crate) struct Recipe {
+    /// The SDK, the author's file as `guest.*`, and what joins them.
+    pub(crate) files: fn(&Source<'_>) -> Files,
+    pub(crate) check: Step,
+    /// Leaves `guest.wasm` in the scratch folder.
+    pub(crate) componentize: Step,
+    /// What `doctor` looks after besides the programs of the steps.
+    pub(crate) extras: &'static [Program],
+}
+
+/// One run of a program in the scratch folder.
+pub(crate) struct Step {
+    pub(crate) program: Program,
+    pub(crate) command: fn(&Installed, &Source<'_>, &Path) -> Confined,
+}
+
+/// The path and text of files in `plugins/$folder`.
+macro_rules! sdk_files {
+    ($folder:literal: $($path:literal),+ $(,)?) => {
+        &[$(($path, include_str!(concat!("../../../../plugins/", $folder, "/", $path)))),+]
+    };
+}
+pub(crate) use sdk_files;
+
+/// The world in `guests.wit` that `source` is built against.
+pub(crate) fn world(source: &Source<'_>) -> String {
+    format!("{}-guest", source.role.name())
+}
+
+impl Recipe {
+    pub(crate) fn programs(&self) -> impl Iterator<Item = Program> + use<> {
+        [self.check.program, self.componentize.program]
+            .into_iter()
+            .chain(self.extras.iter().copied())
+    }
+
+    pub(crate) async fn install(&self, workshop: &Workshop) -> Result<()> {
+        for program in self.programs() {
+            program.install(workshop).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn ready(&self, cache: &Path) -> Result<()> {
+        self.check.program.find(cache)?;
+        self.componentize.program.find(cache).map(drop)
+    }
+
+    pub(crate) async fn check(&self, cache: &Path, source: &Source<'_>) -> Result<Diagnostics> {
+        let scratch = lay_out(&self.all_files(source))?;
+        self.check.run(cache, source, scratch.path()).await
+    }
+
+    pub(crate) async fn build(&self, workshop: &Workshop, source: &Source<'_>) -> Result<Built> {
+        if source.wit.is_some() {
+            let refusal = Diagnostic::general("only a tool in Rust can export a WIT file's world");
+            return Ok(Err(refusal.help("remove the `.wit` file to offer typed functions").into()));
+        }
+        let files = self.all_files(source);
+        let stored = Stored::new(&workshop.cache, self, source, &files);
+        if let Some(component) = stored.load() {
+            return Ok(Ok(component));
+        }
+        self.ready(&workshop.cache)?;
+        let work = self.build_afresh(&workshop.cache, source, &files);
+        let built = workshop.step(&format!("building `{}`", source.name), work).await?;
+        if let Ok(component) = &built {
+            // Without a usable cache, the next build is only slower.
+            let _ = stored.save(component);
+        }
+        Ok(built)
+    }
+
+    async fn build_afresh(
+        &self,
+        cache: &Path,
+        source: &Source<'_>,
+        files: &Files,
+    ) -> Result<Built> {
+        let scratch = lay_out(files)?;
+        for step in [&self.check, &self.componentize] {
+            let errors = step.run(cache, source, scratch.path()).await?;
+            if !errors.is_empty() {
+                return Ok(Err(errors));
+            }
+        }
+        let (guest, role) = (fs::read(scratch.path().join("guest.wasm"))?, source.role);
+        spawn_blocking(move || compose::with_bridges(&guest, role)).await?.map(Ok)
+    }
+
+    fn all_files(&self, source: &Source<'_>) -> Files {
+        let mut files = (self.files)(source);
+        files.extend(WIT.map(|(path, text)| (path, text.to_owned())));
+        files
+    }
+}
+
+impl Step {
+    async fn run(&self, cache: &Path, source: &Source<'_>, scratch: &Path) -> Result<Diagnostics> {
+        let command = (self.command)(&self.program.find(cache)?, source, scratch);
+        let finished = command.run().await?;
+        let output = format!("{}\n{}", finished.stdout, finished.stderr);
+        let (program, errors) = (self.program.name(), findings::read(&output, source));
+        let trouble = match finished.ending {
+            Ending::Exited(0) => return Ok(Diagnostics::default()),
+            _ if !errors.is_empty() => return Ok(errors),
+            Ending::TimedOut => format!("{program} ran out of time"),
+            Ending::Killed => format!("{program} ran out of memory or stack"),
+            // WebAssembly only runs here in order to run the author's top level.
+            Ending::Exited(_) if output.contains("wasm backtrace") => {
+                "the top level of the file crashed, or called the SDK".to_owned()
+            }
+            Ending::Exited(_) => bail!("{program} failed: {}", clip(output.trim(), 2000)),
+        };
+        let help =
+            "the top level runs once, while the component is built: do the work in functions";
+        Ok(Diagnostic::general(trouble).help(help).into())
+    }
+}
+
+fn lay_out(files: &Files) -> Result<TempDir> {
+    let scratch = TempDir::new()?;
+    for (name, text) in files {
+        let path = scratch.path().join(name);
+        fs::create_dir_all(path.parent().unwrap_or(scratch.path()))?;
+        fs::write(path, text)?;
+    }
+    Ok(scratch)
+}

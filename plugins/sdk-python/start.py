@@ -1,0 +1,51 @@
+"""What componentize-py runs. It loads the author's file, and the result is snapshotted.
+
+trommel writes `settings.py` and the author's `guest.py` beside it.
+"""
+
+import ast
+import importlib
+import json
+import sys
+from contextlib import suppress
+
+from settings import FILE_NAME, ROLE
+from trommel_sdk import _blame
+
+# A component has no files to import from, and the standard library imports these on first use.
+LATE_IMPORTS = """
+    _strptime copy difflib heapq string traceback unicodedata warnings
+    encodings.ascii encodings.cp1251 encodings.cp1252 encodings.idna encodings.latin_1
+    encodings.punycode encodings.raw_unicode_escape encodings.unicode_escape encodings.utf_8_sig
+    encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_32
+""".split()
+
+
+def imported_anywhere(source: bytes):
+    """The modules that `source` imports, be it inside a function."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def load():
+    guest = importlib.import_module("guest")
+    with open(guest.__file__, "rb") as file:
+        for name in [*LATE_IMPORTS, *imported_anywhere(file.read())]:
+            with suppress(ImportError):
+                importlib.import_module(name)
+    return importlib.import_module(f"trommel_sdk._{ROLE}").export(guest)
+
+
+_blame.file_name = FILE_NAME
+sys.stdout.reconfigure(line_buffering=True)
+try:
+    # componentize-py looks for the class that is named after the exported interface.
+    Author = Tool = load()
+except BaseException as error:
+    finding = {"message": _blame.describe(error), "line": _blame.line_of(error)}
+    print("\n" + json.dumps(finding), file=sys.stderr, flush=True)
+    raise
