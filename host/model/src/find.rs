@@ -23,7 +23,7 @@ pub struct CodeBlock {
 /// The fenced blocks of `text` in order, those in lists, quotes and blocks of Markdown included.
 pub fn code_blocks(text: &str) -> Vec<CodeBlock> {
     let blocks = blocks_in(text, 1, 0);
-    if !blocks.is_empty() {
+    if blocks.iter().any(|block| !block.code.trim().is_empty()) {
         return blocks;
     }
     // To Markdown, a deeply indented fence straight below a sentence is more of that sentence.

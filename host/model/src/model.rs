@@ -76,6 +76,11 @@ impl Model {
         !matches!(self.service.spec, Spec::Exec(_))
     }
 
+    /// `text` without this model's API key.
+    pub fn redact(&self, text: &str) -> String {
+        self.service.provider.redact(text)
+    }
+
     pub fn usage(&self) -> Usage {
         self.budget.spent()
     }
