@@ -123,6 +123,16 @@ fn a_grant_holds_through_sitemaps_and_the_cache() {
 }
 
 #[test]
+fn keys_tell_queries_apart_without_holding_them() {
+    let (site, project) = (Site::start(), Project::new());
+    let keys = ["/a?token=sesame1", "/a?token=sesame2"].map(|path| {
+        let access = Access::everything(Client::open(), project.home());
+        read(&site.page(path, &html("a")).url(path), Options::default(), access).batches[0].key(0)
+    });
+    assert!(keys[0] != keys[1] && !keys.concat().contains("sesame"), "{keys:?}");
+}
+
+#[test]
 fn a_long_log_resumes_from_any_batch_however_it_is_stored() {
     let lines: Vec<_> = (0..50_000).map(|number| format!("line {number} {:é<20}", "")).collect();
     let log = lines.join("\r\n") + "\r\n";

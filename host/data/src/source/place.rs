@@ -64,7 +64,7 @@ impl Place {
     pub(crate) fn id(&self) -> String {
         match &self.location {
             Location::Stdin => "-".into(),
-            Location::Url(url) => public(url)[..url::Position::AfterQuery].into(),
+            Location::Url(url) => url_id(url),
             Location::Path(path) => {
                 let absolute = std::path::absolute(path).unwrap_or_else(|_| path.clone());
                 let folder = std::env::current_dir().unwrap_or_default();
@@ -84,6 +84,15 @@ impl Place {
         let is_added = |part: &str| part == "gz" || !part.contains(char::is_alphabetic);
         let parts = name.split_once('.').map_or("", |(_, parts)| parts);
         parts.rsplit('.').find(|part| !is_added(part)).unwrap_or_default().into()
+    }
+}
+
+/// Tells resources apart. It is stored, so a query, which may hold a token, becomes a hash.
+pub(crate) fn url_id(url: &Url) -> String {
+    let path = &public(url)[..url::Position::AfterPath];
+    match url.query() {
+        Some(query) => format!("{path}?{}", &blake3::hash(query.as_bytes()).to_hex()[..32]),
+        None => path.into(),
     }
 }
 

@@ -12,7 +12,7 @@ use trommel_net::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, 
 use trommel_net::{HeaderMap, HeaderName, HeaderValue, Response, Url};
 
 use super::Download;
-use crate::source::place::public;
+use crate::source::place::{public, url_id};
 
 /// Each format has a folder of its own, so no version of trommel meets another's files.
 const FORMAT: &str = "v1";
@@ -74,8 +74,7 @@ impl Cache {
     }
 
     fn path(&self, url: &Url) -> PathBuf {
-        let url = &public(url)[..url::Position::AfterQuery];
-        self.folder.join(&blake3::hash(url.as_bytes()).to_hex()[..32])
+        self.folder.join(&blake3::hash(url_id(url).as_bytes()).to_hex()[..32])
     }
 
     fn keep(&self, file: NamedTempFile, url: &Url) -> io::Result<File> {

@@ -10,7 +10,7 @@ use crate::source::entries::Entries;
 use crate::source::fetch::{Ahead, Expected, Pending};
 use crate::source::limits::NEXT_PAGES;
 use crate::source::page::{self, Link};
-use crate::source::place::{Location, Place};
+use crate::source::place::{Location, Place, url_id};
 
 impl Walker {
     /// Reads a page and, with `--next`, those that follow it.
@@ -42,7 +42,7 @@ impl Walker {
         let (place, url) = (document.place.clone(), document.url.clone());
         if let (Some(_), Some(url)) = (&self.pager, &url) {
             // A listing that was reached by a redirect links back to where that led.
-            self.seen.insert(url[..url::Position::AfterQuery].to_owned());
+            self.seen.insert(url_id(url));
         }
         let provenance = document.provenance();
         let Text { text, flaw } = self.page_text(document)?;
