@@ -1,7 +1,9 @@
 //! A scratch project to run `trommel` in, cut off from the user's configuration and keys.
 
 pub(crate) mod provider;
+pub(crate) mod script;
 pub(crate) mod site;
+pub(crate) mod stock;
 
 use std::fmt;
 use std::fs;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Error, Result, anyhow};
 use futures::{StreamExt, stream};
 use serde_json::Value;
-use trommel_data::Kind;
+use trommel_data::{Kind, is_teaser};
 use trommel_error::{counted, render};
 use trommel_journal::Memo;
 use trommel_model::{End, Model, Proposal, Verdict};
@@ -29,8 +29,6 @@ const CALLS_TO_ASK: usize = 50;
 const GUESSED_OUTPUT_TOKENS: u64 = 200;
 /// This many failed calls in a row are an outage.
 const MOST_OUTAGES: usize = 8;
-/// A feed entry with less text than this is only a pointer to its article.
-const TEASER_CHARS: usize = 600;
 
 pub(crate) struct Judge {
     host: Host,
@@ -271,15 +269,4 @@ impl Judge {
         });
         Ok(())
     }
-}
-
-fn is_teaser(entry: &str) -> bool {
-    let entry: Value = serde_json::from_str(entry).unwrap_or_default();
-    let length = |name: &str| {
-        let html = crate::pipeline::input(Kind::Page, entry[name].as_str().unwrap_or_default());
-        trommel_vet::render_content(html, 2 * TEASER_CHARS).text.len()
-    };
-    entry["page"].is_null()
-        && entry["url"].is_string()
-        && length("content").max(length("summary")) < TEASER_CHARS
 }
