@@ -38,7 +38,7 @@ fn each_kind_of_failure_is_named_and_repaired_on_the_next_try() {
         (with("split_once", "split_twice"), &["does not compile", "split_twice", "extractor.rs:4"]),
         (with("out.emit", "assert!(item != \"rivet\", \"no rivets\"); out.emit"), &["no rivets", "extractor.rs:7", "rivet "]),
         (with("count.parse", "-count.parse"), &["$.count", "minimum", "60 of the 60"]),
-        (fenced(&extractor("let _ = (input, out); Ok(())")), &["neither emitted a record nor skipped"]),
+        (fenced(&extractor("let _ = (input, out); Ok(())")), &["emitted nothing"]),
     ];
     for (wrong, feedback) in cases {
         let project = stock::project();

@@ -45,10 +45,7 @@ impl Supervisor {
         drifts: &[Drift],
         report: &mut Report,
     ) -> Result<bool> {
-        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
-            return Ok(false);
-        };
-        if !self.can_write() || self.heals_left == 0 {
+        if !self.can_write() || self.heals_left == 0 || self.version().is_none() {
             return Ok(false);
         }
         let failed = || window.faults().filter(|(_, fault)| fault.blames_code());
@@ -60,9 +57,12 @@ impl Supervisor {
             .map(|it| format!("drift in {}", it.field.as_deref().unwrap_or("skips")))
             .collect();
         symptoms.extend(drifting);
-        if self.was_tried(&symptoms, report).await? {
-            return Ok(false);
+        if let Some(is_in_use) = self.earlier_outcome(&symptoms, report).await? {
+            return Ok(is_in_use);
         }
+        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
+            return Ok(false);
+        };
 
         let offenders: BTreeSet<usize> =
             drifts.iter().flat_map(|it| it.inputs.iter().copied()).collect();
@@ -116,15 +116,6 @@ impl Supervisor {
         report: &mut Report,
     ) -> Result<bool> {
         let base = self.version().map(|version| version.source.as_str());
-        if let Some(proposal) =
-            Proposal::pending(self.host.run.journal(), &self.target, base, &self.schema).await?
-        {
-            self.heals_left = 0;
-            return self.offer(proposal, report).await;
-        }
-        if self.was_tried(&symptoms, report).await? {
-            return Ok(false);
-        }
         self.host.note(format!(
             "revising `{}`, because {reason}",
             self.target.name().unwrap_or_default()
@@ -155,22 +146,22 @@ impl Supervisor {
         Ok(false)
     }
 
-    async fn was_tried(&self, symptoms: &BTreeSet<String>, report: &mut Report) -> Result<bool> {
-        let is_first_try = self.insists && self.heals_left == super::MOST_HEALS;
-        if is_first_try || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms) {
-            return Ok(false);
+    /// `None` if a revision for `symptoms` is worth paying for. Otherwise one has been paid for
+    /// already, and this says whether a person has now put it to use.
+    pub(super) async fn earlier_outcome(&mut self, symptoms: &BTreeSet<String>, report: &mut Report) -> Result<Option<bool>> {
+        let base = self.version().map(|version| version.source.as_str());
+        let journal = self.host.run.journal();
+        if let Some(proposal) = Proposal::pending(journal, &self.target, base, &self.schema).await? {
+            self.heals_left = 0;
+            return self.offer(proposal, report).await.map(Some);
         }
-        let waiting = Proposal::list(self.host.run.journal())
-            .await?
-            .iter()
-            .any(|it| it.target == self.target);
-        if waiting && self.heals_left > 0 {
-            return Ok(false);
+        if std::mem::take(&mut self.insists) || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms) {
+            return Ok(None);
         }
         if self.heals_left == super::MOST_HEALS && report.inputs == 0 {
-            self.host.note("a repair of this was tried within the last week; `trommel review retry` tries again");
+            self.host.note("a repair of this was tried within the last week, so none is tried now");
         }
-        Ok(true)
+        Ok(Some(false))
     }
 
     async fn tried(&self, key: &str) -> Result<Tried> {

@@ -165,16 +165,20 @@ impl Supervisor {
         reason: &str,
         report: &mut Report,
     ) -> Result<bool> {
-        let Some(Loaded { component, version: Some(current) }) =
-            self.loaded.as_ref().filter(|_| self.can_write())
-        else {
+        if !self.can_write() {
+            return Ok(false);
+        }
+        let symptoms = BTreeSet::from([reason.to_owned()]);
+        if let Some(is_in_use) = self.earlier_outcome(&symptoms, report).await? {
+            return Ok(is_in_use);
+        }
+        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
             return Ok(false);
         };
         let (current, component) = (current.clone(), component.clone());
         let mut commission = self.commission(inputs).await?;
         commission.revision =
             Some(Revision { current, component, reason: why, examples, is_heal: false });
-        let symptoms = BTreeSet::from([reason.to_owned()]);
         Ok(!commission.is_empty() && self.revise(commission, reason, symptoms, report).await?)
     }
 }
