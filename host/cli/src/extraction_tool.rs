@@ -22,14 +22,22 @@ pub(crate) struct ExtractionTool {
     pub(crate) settings: Settings,
 }
 
+/// How a tool's caller names a source and the records that it wants.
 #[derive(Deserialize)]
-struct Arguments {
-    source: String,
+pub(crate) struct SourceArguments {
+    pub(crate) source: String,
     fields: Option<String>,
     schema: Option<Value>,
     #[serde(rename = "as")]
-    kind: Option<Kind>,
+    pub(crate) kind: Option<Kind>,
     limit: Option<u64>,
+}
+
+impl SourceArguments {
+    pub(crate) fn schema(&self) -> Result<Option<Schema>> {
+        let whole = self.schema.clone().map(Schema::from_value);
+        whole.or_else(|| self.fields.as_deref().map(Schema::from_fields)).transpose()
+    }
 }
 
 impl NativeTool for ExtractionTool {
@@ -44,10 +52,9 @@ impl NativeTool for ExtractionTool {
 }
 
 impl ExtractionTool {
-    async fn extract(&self, arguments: Arguments, grants: &Grants) -> Result<Reply> {
-        let Arguments { source, fields, schema, kind, limit } = arguments;
-        let schema =
-            schema.map(Schema::from_value).or_else(|| fields.as_deref().map(Schema::from_fields));
+    async fn extract(&self, arguments: SourceArguments, grants: &Grants) -> Result<Reply> {
+        let schema = arguments.schema()?;
+        let SourceArguments { source, kind, limit, .. } = arguments;
         let target = match schema {
             Some(_) => Target::Within(".trommel/extractors".into()),
             None => Target::Bundled("article".into()),
@@ -62,7 +69,7 @@ impl ExtractionTool {
                 limit: limit.or(Some(DEFAULT_INPUTS)),
                 ..Default::default()
             },
-            schema: target.schema(schema.transpose()?)?,
+            schema: target.schema(schema)?,
             target,
             output: Output { path: Some(path.clone()), ..Output::default() },
             settings: self.settings.clone(),

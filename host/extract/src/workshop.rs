@@ -59,10 +59,20 @@ impl Workshop {
         Ok(format!("{system}\n\n{brief}"))
     }
 
-    /// Tries a reply as a model would give it: fenced code, and any `ANSWER` or `JUDGED` lines.
-    pub async fn try_reply(&mut self, reply: &str) -> Result<Tried> {
+    /// The folder that it will be saved as.
+    pub fn name(&self) -> String {
+        self.supervisor.target().name().unwrap_or_default()
+    }
+
+    /// Tries `code`, or else the last code again. `notes` holds any `ANSWER` or `JUDGED` lines.
+    pub async fn try_code(&mut self, code: Option<String>, notes: &str) -> Result<Tried> {
         self.passed = None;
-        Ok(match self.examiner.examine(reply).await? {
+        // Longer than any fence that the code may hold.
+        let fence = "`".repeat(code.iter().map(|code| code.matches('`').count()).sum::<usize>() + 3);
+        let language = self.examiner.commission.language;
+        let block = code.map(|code| format!("{fence}{language}\n{}\n{fence}", code.trim_end()));
+        let reply = format!("{notes}\n\n{}", block.unwrap_or_default());
+        Ok(match self.examiner.examine(&reply).await? {
             Examined::Passed(candidate) => {
                 Tried::Passed(self.passed.insert(*candidate).preview.clone())
             }
@@ -71,14 +81,14 @@ impl Workshop {
         })
     }
 
-    /// Saves the code that was tried last, which must have passed, and names its folder.
-    pub async fn save(&mut self) -> Result<String> {
+    /// Saves the code that was tried last, which must have passed.
+    pub async fn save(&mut self) -> Result<()> {
         let candidate =
             self.passed.take().context("the code that was tried last has not passed")?;
         let language = self.examiner.commission.language;
         self.supervisor
             .publish(candidate, language, "first written", false, &mut Report::default())
             .await?;
-        Ok(self.supervisor.target().name().unwrap_or_default())
+        Ok(())
     }
 }
