@@ -36,7 +36,10 @@ fn each_kind_of_failure_is_named_and_repaired_on_the_next_try() {
     let cases: [(String, &[&str]); 5] = [
         ("I would split each line.".into(), &["holds no code"]),
         (with("split_once", "split_twice"), &["does not compile", "split_twice", "extractor.rs:4"]),
-        (with("out.emit", "assert!(item != \"rivet\", \"no rivets\"); out.emit"), &["no rivets", "extractor.rs:7", "rivet "]),
+        (
+            with("out.emit", "assert!(item != \"rivet\", \"no rivets\"); out.emit"),
+            &["no rivets", "extractor.rs:7", "rivet "],
+        ),
         (with("count.parse", "-count.parse"), &["$.count", "minimum", "60 of the 60"]),
         (fenced(&extractor("let _ = (input, out); Ok(())")), &["emitted nothing"]),
     ];
@@ -53,10 +56,14 @@ fn each_kind_of_failure_is_named_and_repaired_on_the_next_try() {
 #[test]
 fn code_is_tried_on_inputs_that_its_author_has_not_seen() {
     let project = stock::project();
-    let many = (0..3000).map(|n| if n == 2500 { "bolt 99\n".into() } else { format!("bolt {}\n", 10 + n % 80) });
+    let many = (0..3000)
+        .map(|n| if n == 2500 { "bolt 99\n".into() } else { format!("bolt {}\n", 10 + n % 80) });
     project.write("stock.log", many.collect::<String>() + &stock::lines(5));
     let model = Script::new(&project);
-    let wrong = code("' '").replace("out.emit", "assert!(count.len() < 2 || count.bytes().min() < Some(b'9')); out.emit");
+    let wrong = code("' '").replace(
+        "out.emit",
+        "assert!(count.len() < 2 || count.bytes().min() < Some(b'9')); out.emit",
+    );
     model.on(Write, &[fenced(&wrong), right()]);
     assert_eq!(project.run(EXTRACT).exits(0).records().len(), 3005);
     assert!(!model.prompts(Write)[0].contains("bolt 99"));
@@ -67,10 +74,14 @@ fn code_is_tried_on_inputs_that_its_author_has_not_seen() {
 fn when_tries_run_out_the_best_attempt_is_kept_for_a_person() {
     let project = stock::project();
     project.write("out.jsonl", "{\"kept\":true}\n");
-    let nearly = code("' '").replace("out.emit", "assert!(item != \"rivet\", \"no rivets\"); out.emit");
+    let nearly =
+        code("' '").replace("out.emit", "assert!(item != \"rivet\", \"no rivets\"); out.emit");
     Script::new(&project).on(Write, &["No.".into(), fenced(&nearly), fenced("fn extract(")]);
     let ran = project.run(&format!("{EXTRACT} --out out.jsonl")).exits(1);
-    ran.says("1. the reply held no code").says("no rivets").says("3. it does not compile").says("draft.rs");
+    ran.says("1. the reply held no code")
+        .says("no rivets")
+        .says("3. it does not compile")
+        .says("draft.rs");
     assert_eq!(project.read(&format!("{FOLDER}/draft.rs")), nearly);
     assert_eq!(project.read("out.jsonl"), "{\"kept\":true}\n");
 
@@ -97,7 +108,8 @@ fn cross_checked(reading: i64) -> (Project, Script) {
     let project = stock::project();
     project.write("stock.log", "bolt 12\n");
     let model = Script::new(&project);
-    let reply = json!({ "inputs": [{ "input": 1, "records": [{ "item": "bolt", "count": reading }] }] });
+    let reply =
+        json!({ "inputs": [{ "input": 1, "records": [{ "item": "bolt", "count": reading }] }] });
     model.on(Read, &[reply.to_string()]);
     (project, model)
 }
@@ -160,7 +172,10 @@ fn with_approve_new_code_waits_for_review() {
         let ran = project.run(&format!("{EXTRACT} --approve")).exits(3);
         assert!(ran.says("+fn extract").says("\"item\"").says("review accept").stdout.is_empty());
     }
-    assert_eq!(project.run("review --json").json()["proposals"][0]["records"].as_array().unwrap().len(), 10);
+    assert_eq!(
+        project.run("review --json").json()["proposals"][0]["records"].as_array().unwrap().len(),
+        10
+    );
     project.run("review accept stock-lines").exits(0);
     assert_eq!(project.run(&format!("{EXTRACT} --approve")).exits(0).records(), stock::records(60));
     assert_eq!(model.prompts(Write).len(), 1);
@@ -169,11 +184,14 @@ fn with_approve_new_code_waits_for_review() {
 #[test]
 fn the_readme_example_runs_from_its_recording() {
     let project = Project::new();
-    let [feed, schema, recording] = ["examples/blog.xml", "schemas/blog-post.json", "examples/blog.replay.jsonl"].map(repository);
+    let [feed, schema, recording] =
+        ["examples/blog.xml", "schemas/blog-post.json", "examples/blog.replay.jsonl"]
+            .map(repository);
     let mut command = project.command("extract --schema");
     command.arg(schema).arg(feed).arg(format!("--model=replay:{}", recording.display()));
     let records = command.ran().exits(0).records();
-    let case_studies: Vec<_> = records.iter().map(|record| record["is_case_study"].as_bool().unwrap()).collect();
+    let case_studies: Vec<_> =
+        records.iter().map(|record| record["is_case_study"].as_bool().unwrap()).collect();
     assert_eq!(case_studies, [true, false, true, false]);
     assert_eq!(records[0]["estimated_read_time_minutes"], 4);
 }

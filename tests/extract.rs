@@ -30,7 +30,8 @@ fn every_input_is_extracted_skipped_or_quarantined_and_no_invalid_record_is_writ
     assert_eq!(items, ["one", "two", "second"]);
     assert!(records[2]["_origin"].as_str().unwrap().ends_with(":5"));
     let report = report(&project);
-    let counts = ["inputs", "extracted", "skipped", "quarantined", "records"].map(|name| &report[name]);
+    let counts =
+        ["inputs", "extracted", "skipped", "quarantined", "records"].map(|name| &report[name]);
     assert_eq!(json!(counts), json!([7, 2, 1, 4, 3]));
     ran.says("3 records from 7 inputs (2 extracted, 1 skipped, 4 quarantined)");
 }
@@ -62,7 +63,10 @@ fn wrong_usage_exits_with_2_and_a_hint() {
 fn a_schemas_title_cannot_lead_out_of_the_extractors_folder() {
     let project = stock::project();
     project.write("stock.json", stock::SCHEMA.replace("Stock", "../../My StockList"));
-    project.run("extract stock.log --schema stock.json").exits(1).says("`extractors/my-stock-list-lines`");
+    project
+        .run("extract stock.log --schema stock.json")
+        .exits(1)
+        .says("`extractors/my-stock-list-lines`");
 }
 
 fn folder() -> Project {
@@ -76,10 +80,15 @@ fn folder() -> Project {
 fn a_folder_is_rebuilt_when_its_source_was_edited_or_its_component_replaced() {
     let project = folder();
     project.write("mine/extractor.wasm", "not this");
-    assert_eq!(project.run("extract stock.log --extractor mine").exits(0).says("building").records(), stock::records(60));
+    assert_eq!(
+        project.run("extract stock.log --extractor mine").exits(0).says("building").records(),
+        stock::records(60)
+    );
 
     project.write("mine/extractor.rs", code("' '").replace('\n', "\r\n"));
-    assert!(!project.run("extract stock.log --extractor mine").exits(0).stderr.contains("building"));
+    assert!(
+        !project.run("extract stock.log --extractor mine").exits(0).stderr.contains("building")
+    );
 
     project.write("mine/extractor.rs", code("' '").replace("count.parse", "1 + count.parse"));
     assert_eq!(project.run("extract stock.log --extractor mine").records()[0]["count"], 11);
@@ -93,29 +102,50 @@ fn test_scores_each_field_against_answers_in_order_or_by_origin() {
     let project = folder();
     let mut expected = stock::records(60);
     expected.iter_mut().take(6).for_each(|record| record["count"] = json!(1));
-    project.write("in-order.jsonl", expected.iter().map(|record| format!("{record}\n")).collect::<String>());
-    (1..).zip(&mut expected).for_each(|(line, record)| record["_origin"] = json!(format!("stock.log:{line}")));
+    project.write(
+        "in-order.jsonl",
+        expected.iter().map(|record| format!("{record}\n")).collect::<String>(),
+    );
+    (1..)
+        .zip(&mut expected)
+        .for_each(|(line, record)| record["_origin"] = json!(format!("stock.log:{line}")));
     expected.reverse();
     project.write("by-origin.json", json!(expected).to_string());
 
     for answers in ["in-order.jsonl", "by-origin.json"] {
         let ran = project.run(&format!("test mine stock.log --expected {answers}")).exits(1);
-        ran.prints("item      1.0000  1.0000  1.0000").prints("count     0.9000  0.9000  0.9000").prints("stock.log:6").prints("54 of 60");
+        ran.prints("item      1.0000  1.0000  1.0000")
+            .prints("count     0.9000  0.9000  0.9000")
+            .prints("stock.log:6")
+            .prints("54 of 60");
     }
     project.write("stock.log", stock::lines(30));
-    project.run("test mine stock.log --expected in-order.jsonl").exits(1).prints("item      1.0000  0.5000");
+    project
+        .run("test mine stock.log --expected in-order.jsonl")
+        .exits(1)
+        .prints("item      1.0000  0.5000");
 }
 
 #[test]
 fn every_command_has_an_example_and_completions_know_them() {
     let project = Project::new();
-    let (help, completions) = (project.run("--help").stdout, project.run("completions bash").exits(0).stdout);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let (help, completions) =
+        (project.run("--help").stdout, project.run("completions bash").exits(0).stdout);
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let commands = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
     let commands: Vec<_> = commands.filter(|command| *command != "help").collect();
     assert!(commands.contains(&"extract"));
     for command in commands {
-        project.run(&format!("{command} --help")).exits(0).prints(&format!("Example:\n  trommel {command}"));
+        project
+            .run(&format!("{command} --help"))
+            .exits(0)
+            .prints(&format!("Example:\n  trommel {command}"));
         assert!(completions.contains(command));
     }
 }

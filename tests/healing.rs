@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
-use crate::support::script::Task::Write;
+use crate::support::script::Task::{Read, Write};
 use crate::support::script::{Script, extractor, fenced};
 use crate::support::stock::{self, EXTRACT, FOLDER, code, report};
 
@@ -31,7 +31,11 @@ fn a_rare_shape_far_into_a_log_is_healed_and_the_output_is_whole_and_in_order() 
     project.write("stock.log", changed(70_000, |number| number % 30_000 == 29_999));
     model.on(Write, &[fenced(&healed())]);
     assert!(project.run(EXTRACT).exits(0).records() == stock::records(70_000));
-    model.was_told(Write, 2, &["split_once(' ')", stock::line(29_999, '=').trim(), "expected an item"]);
+    model.was_told(
+        Write,
+        2,
+        &["split_once(' ')", stock::line(29_999, '=').trim(), "expected an item"],
+    );
     assert_eq!((&report(&project)["heals"], model.prompts(Write).len()), (&json!(1), 2));
 }
 
@@ -47,7 +51,10 @@ fn a_heal_must_pass_the_old_examples_and_can_be_rolled_back() {
     assert!(grown.starts_with(&examples) && grown.contains('='));
 
     let history = project.run(&format!("history {FOLDER}")).exits(0);
-    history.prints("version 2 (current)").prints("60 inputs failed").prints("+    let Some((item, count)) = input.text().split_once([' ', '='])");
+    history
+        .prints("version 2 (current)")
+        .prints("60 inputs failed")
+        .prints("+    let Some((item, count)) = input.text().split_once([' ', '='])");
     project.run(&format!("rollback {FOLDER}")).exits(0).says("version 1");
     assert_eq!(project.read(&format!("{FOLDER}/extractor.rs")), code("' '"));
     project.run(&format!("test {FOLDER}")).exits(0);
@@ -63,8 +70,9 @@ fn a_failed_heal_is_not_paid_for_again_until_a_person_asks() {
         assert_eq!(project.run(EXTRACT).exits(3).records(), stock::records(30));
         assert_eq!(model.prompts(Write).len(), 4);
     }
-    model.on(Write, &[fenced(&healed())]);
-    assert_eq!(project.run("review retry").exits(0).records(), stock::records(60)[30..]);
+    model.on(Write, &[fenced(&healed())]).on(Read, &["I cannot read."]);
+    let ran = project.run("review retry").exits(0).says("no usable reading");
+    assert_eq!(ran.records(), stock::records(60)[30..]);
 }
 
 #[test]
@@ -79,7 +87,10 @@ fn code_that_a_person_edited_is_never_overwritten() {
     }
     project.run("review accept").exits(0);
     assert_eq!(project.run(EXTRACT).exits(0).records(), stock::records(60));
-    project.run(&format!("history {FOLDER}")).prints("edited by hand").prints("version 3 (current)");
+    project
+        .run(&format!("history {FOLDER}"))
+        .prints("edited by hand")
+        .prints("version 3 (current)");
 }
 
 #[test]
@@ -106,7 +117,10 @@ fn a_changed_schema_updates_the_extractor() {
     project.write("stock.json", stock::SCHEMA.replacen("\"item\":", added, 1));
     project.run(&format!("{EXTRACT} --frozen")).exits(3).says("schema has changed");
 
-    model.on(Write, &[fenced(&code("' '").replace("record! {", "record! { \"letters\": item.len(),"))]);
+    model.on(
+        Write,
+        &[fenced(&code("' '").replace("record! {", "record! { \"letters\": item.len(),"))],
+    );
     assert_eq!(project.run(EXTRACT).exits(0).records()[1]["letters"], 6);
     model.was_told(Write, 2, &["the schema changed", "+    \"letters\""]);
     assert!(project.read(&format!("{FOLDER}/schema.json")).contains("letters"));
@@ -125,9 +139,13 @@ fn shop_code(selector: &str) -> String {
 
 fn write_pages(project: &Project, class: &str) {
     for number in 0..12 {
-        let (name, price) = (stock::record(number)["item"].as_str().unwrap().to_owned(), 10 + number * 3);
-        let body = format!("<h1>{name}</h1><p>In stock, and sent within a week.</p><b class={class}>{price}.5</b>");
-        project.write(&format!("pages/{number:02}.html"), format!("<html><body>{body}</body></html>"));
+        let (name, price) =
+            (stock::record(number)["item"].as_str().unwrap().to_owned(), 10 + number * 3);
+        let body = format!(
+            "<h1>{name}</h1><p>In stock, and sent within a week.</p><b class={class}>{price}.5</b>"
+        );
+        project
+            .write(&format!("pages/{number:02}.html"), format!("<html><body>{body}</body></html>"));
     }
 }
 

@@ -13,7 +13,8 @@ const USEFUL: &str = r#"{"use": "Holds things together."}"#;
 fn project(lines: usize, by: Option<&str>) -> (Project, Script) {
     let project = stock::project();
     let mut schema: Value = serde_json::from_str(stock::SCHEMA).unwrap();
-    schema["properties"]["use"] = json!({ "type": "string", "minLength": 5, "description": "What it is for." });
+    schema["properties"]["use"] =
+        json!({ "type": "string", "minLength": 5, "description": "What it is for." });
     schema["required"] = json!(["item", "count", "use"]);
     if let Some(by) = by {
         schema["properties"]["use"]["x-by"] = json!(by);
@@ -42,7 +43,8 @@ fn a_marked_property_is_filled_for_each_record_and_cached() {
     assert_eq!(project.run(&format!("{EXTRACT} --frozen")).exits(0).records(), completed(13));
     assert_eq!(report(&project)["model_calls"], 1);
 
-    project.write("stock.json", project.read("stock.json").replace("What it is for.", "Its purpose."));
+    project
+        .write("stock.json", project.read("stock.json").replace("What it is for.", "Its purpose."));
     project.run(EXTRACT).exits(0);
     assert_eq!((model.prompts(Fill).len(), model.prompts(Write).len()), (26, 1));
 
@@ -55,7 +57,9 @@ fn a_marked_property_is_filled_for_each_record_and_cached() {
 #[test]
 fn an_invalid_answer_is_repaired_and_cannot_change_what_the_code_gave() {
     let (project, model) = project(3, Some("model"));
-    model.on(Fill, &[r#"{"use": "No"}"#]).on(Refill, &[r#"Here: {"use": "Holds things together.", "count": 0}"#]);
+    model
+        .on(Fill, &[r#"{"use": "No"}"#])
+        .on(Refill, &[r#"Here: {"use": "Holds things together.", "count": 0}"#]);
     assert_eq!(project.run(EXTRACT).exits(0).records(), completed(3));
     model.was_told(Refill, 1, &["$.use", "minLength"]);
 }
@@ -78,10 +82,14 @@ fn a_record_that_cannot_be_judged_is_quarantined_and_tried_by_the_next_run() {
 fn a_spent_budget_stops_the_run_cleanly_and_the_next_one_goes_on() {
     let (project, model) = project(40, Some("model"));
     project.write(&format!("{FOLDER}/extractor.rs"), code("' '"));
-    let ran = project.run(&format!("{EXTRACT} --token-budget 4000")).exits(3).says("spent token budget");
+    let ran =
+        project.run(&format!("{EXTRACT} --token-budget 4000")).exits(3).says("spent token budget");
     let report = report(&project);
     assert!((1..40).contains(&ran.records().len()), "{ran}");
-    assert!(report["input_tokens"].as_u64().unwrap() + report["output_tokens"].as_u64().unwrap() <= 4000);
+    assert!(
+        report["input_tokens"].as_u64().unwrap() + report["output_tokens"].as_u64().unwrap()
+            <= 4000
+    );
     assert_eq!(project.run(EXTRACT).exits(0).records(), completed(40));
     assert_eq!(model.prompts(Fill).len(), 40);
 }
@@ -92,7 +100,8 @@ fn the_author_may_hand_over_an_unmarked_property_but_not_one_marked_for_code() {
     let (unmarked, model) = project(3, None);
     model.on(Write, &[&handing_over]);
     for _ in 0..2 {
-        let ran = unmarked.run(EXTRACT).exits(0).says("by code: item, count; judged by a model: use");
+        let ran =
+            unmarked.run(EXTRACT).exits(0).says("by code: item, count; judged by a model: use");
         assert_eq!(ran.records(), completed(3));
     }
     assert_eq!(unmarked.read_json(&format!("{FOLDER}/manifest.json"))["judged"], json!(["use"]));
@@ -118,18 +127,32 @@ fn direct_fills_every_property_and_finds_the_records_of_a_page() {
 fn judging_from_a_teaser_is_warned_of() {
     let project = Project::new();
     let item = "<item><title>Gears</title><link>https://example.com/gears</link><description>Read on.</description></item>";
-    project.write("feed.xml", format!("<rss version=\"2.0\"><channel><title>Shop</title>{item}</channel></rss>"));
+    project.write(
+        "feed.xml",
+        format!("<rss version=\"2.0\"><channel><title>Shop</title>{item}</channel></rss>"),
+    );
     Script::new(&project).on(Fill, &[r#"{"gist": "About gears."}"#]);
-    project.run("extract feed.xml --fields gist --direct").exits(0).says("teaser").says("--fetch-links");
+    project
+        .run("extract feed.xml --fields gist --direct")
+        .exits(0)
+        .says("teaser")
+        .says("--fetch-links");
 }
 
 #[test]
 fn an_audit_reports_agreement_and_support_for_each_property() {
     let (project, model) = project(1, Some("model"));
-    let reading = json!({ "inputs": [{ "input": 1, "records": [{ "item": "bolt", "count": 11 }] }] });
+    let reading =
+        json!({ "inputs": [{ "input": 1, "records": [{ "item": "bolt", "count": 11 }] }] });
     model.on(Read, &[reading.to_string()]).on(Support, &[r#"{"supported": [true]}"#]);
-    project.run(&format!("{EXTRACT} --audit 5")).exits(3).says("the model reads 11 and the record has 10");
+    project
+        .run(&format!("{EXTRACT} --audit 5"))
+        .exits(3)
+        .says("the model reads 11 and the record has 10");
     let agreement = |agreed| json!({ "checked": 1, "agreed": agreed });
-    assert_eq!(report(&project)["audit"], json!({ "count": agreement(0), "item": agreement(1), "use": agreement(1) }));
+    assert_eq!(
+        report(&project)["audit"],
+        json!({ "count": agreement(0), "item": agreement(1), "use": agreement(1) })
+    );
     model.was_told(Support, 1, &["Holds things together."]);
 }

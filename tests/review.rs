@@ -3,12 +3,15 @@
 use crate::support::Project;
 use crate::support::stock::{self, code, report};
 
-const EXTRACT: &str = "extract stock.log --schema stock.json --extractor mine.rs --report report.json";
+const EXTRACT: &str =
+    "extract stock.log --schema stock.json --extractor mine.rs --report report.json";
 
 /// Twenty good lines, one with another separator, and one with a count below zero.
 fn project() -> Project {
     let project = stock::project();
-    project.write("mine.rs", code("' '")).write("stock.log", stock::lines(20) + "nut=4\ncog\x1b[2J -1\n");
+    project
+        .write("mine.rs", code("' '"))
+        .write("stock.log", stock::lines(20) + "nut=4\ncog\x1b[2J -1\n");
     project
 }
 
@@ -18,12 +21,19 @@ fn inputs_are_listed_by_kind_and_shown_as_text_and_do_not_pile_up() {
     project.run("review").exits(0).says("nothing to review");
     project.run(EXTRACT).exits(3).says("2 quarantined").says("trommel review");
     project.run(EXTRACT).exits(3);
-    let listed = project.run("review").exits(0).prints("1 input: error: mine.rs:5").prints("1 input: invalid record");
+    let listed = project
+        .run("review")
+        .exits(0)
+        .prints("1 input: error: mine.rs:5")
+        .prints("1 input: invalid record");
     assert!(!listed.stdout.contains('\x1b'));
 
     let entries = project.run("review --json").json()["quarantine"].take();
     assert_eq!(entries.as_array().unwrap().len(), 2);
-    project.run(&format!("review show {}", entries[0]["id"])).prints("stock.log:21").prints("nut=4");
+    project
+        .run(&format!("review show {}", entries[0]["id"]))
+        .prints("stock.log:21")
+        .prints("nut=4");
     project.run("review show 999").exits(1).says("no input 999");
 }
 
@@ -47,7 +57,10 @@ fn a_retry_adds_to_an_incremental_output_once() {
     project.run("review retry").exits(3).says("0 extracted");
     project.run(&arguments).exits(0);
     let output = project.read("out.jsonl");
-    assert_eq!(output.lines().skip(20).collect::<Vec<_>>(), [r#"{"item":"nut","count":4,"_origin":"stock.log:21"}"#]);
+    assert_eq!(
+        output.lines().skip(20).collect::<Vec<_>>(),
+        [r#"{"item":"nut","count":4,"_origin":"stock.log:21"}"#]
+    );
 }
 
 #[test]
@@ -57,5 +70,8 @@ fn a_run_where_nearly_everything_fails_stops_early_and_keeps_the_old_output() {
     let ran = project.run(&format!("{EXTRACT} --out out.jsonl")).exits(1);
     ran.says("nearly everything fails").says("expected an item and a count");
     assert_eq!(project.run("review --json").json()["quarantine"].as_array().unwrap().len(), 100);
-    assert_eq!((&report(&project)["quarantined"], project.read("out.jsonl")), (&100.into(), "{}\n".into()));
+    assert_eq!(
+        (&report(&project)["quarantined"], project.read("out.jsonl")),
+        (&100.into(), "{}\n".into())
+    );
 }

@@ -64,13 +64,15 @@ impl Script {
     /// Gives `replies` to the next calls for `task` in turn, and the last one ever after.
     pub(crate) fn on(&self, task: Task, replies: &[impl AsRef<str>]) -> &Self {
         for (number, reply) in (self.prompts(task).len() + 1..).zip(replies) {
-            fs::write(self.folder.join(format!("{task:?}-{number}.reply")), reply.as_ref()).unwrap();
+            fs::write(self.folder.join(format!("{task:?}-{number}.reply")), reply.as_ref())
+                .unwrap();
         }
         self
     }
 
     pub(crate) fn prompts(&self, task: Task) -> Vec<String> {
-        let read = |number| fs::read_to_string(self.folder.join(format!("{task:?}-{number}/prompt")));
+        let read =
+            |number| fs::read_to_string(self.folder.join(format!("{task:?}-{number}/prompt")));
         (1..).map_while(|number| read(number).ok()).collect()
     }
 

@@ -12,7 +12,8 @@ pub(crate) const SCHEMA: &str = r#"{
   "required": ["item", "count"]
 }"#;
 pub(crate) const FOLDER: &str = "extractors/stock-lines";
-pub(crate) const EXTRACT: &str = "extract stock.log --schema stock.json --cross-check 0 --report report.json";
+pub(crate) const EXTRACT: &str =
+    "extract stock.log --schema stock.json --cross-check 0 --report report.json";
 
 const ITEMS: [&str; 7] = ["bolt", "washer", "hinge", "rivet", "spring", "dowel", "clamp"];
 

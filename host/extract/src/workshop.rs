@@ -68,7 +68,8 @@ impl Workshop {
     pub async fn try_code(&mut self, code: Option<String>, notes: &str) -> Result<Tried> {
         self.passed = None;
         // Longer than any fence that the code may hold.
-        let fence = "`".repeat(code.iter().map(|code| code.matches('`').count()).sum::<usize>() + 3);
+        let fence =
+            "`".repeat(code.iter().map(|code| code.matches('`').count()).sum::<usize>() + 3);
         let language = self.examiner.commission.language;
         let block = code.map(|code| format!("{fence}{language}\n{}\n{fence}", code.trim_end()));
         let reply = format!("{notes}\n\n{}", block.unwrap_or_default());

@@ -148,14 +148,21 @@ impl Supervisor {
 
     /// `None` if a revision for `symptoms` is worth paying for. Otherwise one has been paid for
     /// already, and this says whether a person has now put it to use.
-    pub(super) async fn earlier_outcome(&mut self, symptoms: &BTreeSet<String>, report: &mut Report) -> Result<Option<bool>> {
+    pub(super) async fn earlier_outcome(
+        &mut self,
+        symptoms: &BTreeSet<String>,
+        report: &mut Report,
+    ) -> Result<Option<bool>> {
         let base = self.version().map(|version| version.source.as_str());
         let journal = self.host.run.journal();
-        if let Some(proposal) = Proposal::pending(journal, &self.target, base, &self.schema).await? {
+        if let Some(proposal) = Proposal::pending(journal, &self.target, base, &self.schema).await?
+        {
             self.heals_left = 0;
             return self.offer(proposal, report).await.map(Some);
         }
-        if std::mem::take(&mut self.insists) || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms) {
+        if std::mem::take(&mut self.insists)
+            || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms)
+        {
             return Ok(None);
         }
         if self.heals_left == super::MOST_HEALS && report.inputs == 0 {

@@ -18,8 +18,10 @@ use crate::extraction_tool::{SourceArguments, granted_access};
 const MOST_DRAFTS: usize = 16;
 
 pub(super) fn tools(host: &Host, settings: &Settings) -> Vec<Arc<dyn NativeTool>> {
-    let drafts = Arc::new(Drafts { host: host.clone(), settings: settings.clone(), open: Mutex::default() });
-    let specs: [ToolSpec; 3] = serde_json::from_str(include_str!("authoring.json")).expect("the descriptions are valid");
+    let drafts =
+        Arc::new(Drafts { host: host.clone(), settings: settings.clone(), open: Mutex::default() });
+    let specs: [ToolSpec; 3] =
+        serde_json::from_str(include_str!("authoring.json")).expect("the descriptions are valid");
     let steps = specs.into_iter().zip([Step::Brief, Step::Try, Step::Save]);
     steps.map(|(spec, step)| Arc::new(Tool { spec, step, drafts: drafts.clone() }) as _).collect()
 }
@@ -81,11 +83,15 @@ impl Drafts {
         let reading = trommel_data::Options { kind: source.kind, ..Default::default() };
         let sources = (std::slice::from_ref(&source.source), reading, access);
         let settings = Settings { language: lang, ..self.settings.clone() };
-        let mut workshop = Workshop::open(&self.host, sources, schema, Target::default(), settings).await?;
+        let mut workshop =
+            Workshop::open(&self.host, sources, schema, Target::default(), settings).await?;
         let data = json!({ "extractor": workshop.name(), "brief": workshop.brief().await? });
 
         let mut open = self.open.lock().await;
-        anyhow::ensure!(open.len() < MOST_DRAFTS, "{MOST_DRAFTS} extractors are unsaved; save one first");
+        anyhow::ensure!(
+            open.len() < MOST_DRAFTS,
+            "{MOST_DRAFTS} extractors are unsaved; save one first"
+        );
         open.insert(workshop.name(), workshop);
         Ok(Reply { message: "write the code, then call `extractor_try`".into(), data })
     }

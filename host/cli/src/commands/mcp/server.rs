@@ -32,10 +32,12 @@ struct Server {
 /// Serves until the client closes stdin.
 pub(super) async fn serve(toolbox: Toolbox, run: Run) -> Result<()> {
     let folder_changes = watch::Sender::new(());
-    let _watcher = watch_folder(&toolbox, folder_changes.clone())
-        .inspect_err(|error| terminal::warn(format!("clients will not hear of new tools: {error:#}")));
+    let _watcher = watch_folder(&toolbox, folder_changes.clone()).inspect_err(|error| {
+        terminal::warn(format!("clients will not hear of new tools: {error:#}"))
+    });
     let server = Server { toolbox, run, folder_changes };
-    let session = server.serve(rmcp::transport::stdio()).await.context("no MCP client began a session")?;
+    let session =
+        server.serve(rmcp::transport::stdio()).await.context("no MCP client began a session")?;
     session.waiting().await?;
     Ok(())
 }
@@ -66,13 +68,24 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("trommel", env!("CARGO_PKG_VERSION")))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         let listing = self.toolbox.list().await;
-        let listing = listing.map_err(|error| ErrorData::internal_error(format!("{error:#}"), None))?;
-        Ok(ListToolsResult::with_all_items(listing.tools.into_iter().map(|it| describe(it.spec)).collect()))
+        let listing =
+            listing.map_err(|error| ErrorData::internal_error(format!("{error:#}"), None))?;
+        Ok(ListToolsResult::with_all_items(
+            listing.tools.into_iter().map(|it| describe(it.spec)).collect(),
+        ))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let started = Instant::now();
         let observation = tokio::select! {
@@ -81,9 +94,18 @@ impl ServerHandler for Server {
             never = report_progress(&context) => match never {},
             observation = self.toolbox.call(&request.name, &arguments) => observation,
         };
-        let result = if observation.is_error() { CallToolResult::structured_error } else { CallToolResult::structured };
+        let result = if observation.is_error() {
+            CallToolResult::structured_error
+        } else {
+            CallToolResult::structured
+        };
         let (tool, observation) = (request.name.into_owned(), json!(observation));
-        let call = ToolCall { tool, arguments, observation: observation.clone(), duration: started.elapsed() };
+        let call = ToolCall {
+            tool,
+            arguments,
+            observation: observation.clone(),
+            duration: started.elapsed(),
+        };
         self.run.record(Event::ToolCall(call));
         Ok(result(observation).into())
     }
@@ -92,11 +114,16 @@ impl ServerHandler for Server {
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.folder_changes.subscribe();
         tokio::spawn(async move {
-            while next_change(&mut changes).await && context.peer.notify_tool_list_changed().await.is_ok() {}
+            while next_change(&mut changes).await
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
         });
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(requested.clone())
     }
 
@@ -120,7 +147,10 @@ async fn report_progress(context: &RequestContext<RoleServer>) -> std::convert::
     if let Some(token) = context.meta.get_progress_token() {
         for seconds in 0u32.. {
             let progress = ProgressNotificationParam::new(token.clone(), seconds.into());
-            let _ = context.peer.notify_progress(progress.with_message(format!("running for {seconds} s"))).await;
+            let _ = context
+                .peer
+                .notify_progress(progress.with_message(format!("running for {seconds} s")))
+                .await;
             tokio::time::sleep(HEARTBEAT).await;
         }
     }
