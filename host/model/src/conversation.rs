@@ -31,10 +31,10 @@ impl Propose for Conversation<'_> {
     async fn propose(&mut self, turn: Turn) -> Result<String> {
         match turn {
             Turn::First => {}
-            Turn::Repair(feedback) => self.request.tell(&feedback),
+            Turn::Repair(feedback) => Message::tell(&mut self.request.messages, &feedback),
             Turn::Afresh(failures) => {
                 self.request.messages.clone_from(&self.opening);
-                self.request.tell(&failures);
+                Message::tell(&mut self.request.messages, &failures);
             }
         }
         let reply = self.model.complete(&self.request).await;

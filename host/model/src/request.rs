@@ -110,15 +110,6 @@ impl Request {
         Self { schema: Some(schema), ..self }
     }
 
-    /// Adds `text` as the user's. It joins a last message that is the user's too, which no reply
-    /// has signed yet, because some servers insist that the roles alternate.
-    pub fn tell(&mut self, text: &str) {
-        match self.messages.last_mut() {
-            Some(Message::User(last)) => *last = format!("{}\n\n{text}", last.trim_end()),
-            _ => self.messages.push(Message::User(text.into())),
-        }
-    }
-
     pub fn estimate_tokens(&self) -> u64 {
         let tools = self.tools.iter().map(|tool| {
             estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.parameters))
@@ -131,6 +122,17 @@ impl Request {
         let Some(schema) = &self.schema else { return self.system.clone() };
         let demand = format!(include_str!("prompts/schema.txt"), schema = schema);
         format!("{}\n\n{demand}", self.system.trim_end()).trim().to_owned()
+    }
+}
+
+impl Message {
+    /// Adds `text` to `messages` as the user's. It joins a last message that is the user's too,
+    /// which no reply has signed yet, because some servers insist that the roles alternate.
+    pub fn tell(messages: &mut Vec<Self>, text: &str) {
+        match messages.last_mut() {
+            Some(Self::User(last)) => *last = format!("{}\n\n{text}", last.trim_end()),
+            _ => messages.push(Self::User(text.into())),
+        }
     }
 }
 

@@ -1,11 +1,168 @@
-use anyhow::Result;
+//! `trommel agent`
 
-use crate::Exit;
+mod console;
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, anyhow};
+use serde_json::json;
+use trommel_agent::{Agent, Answer, Bounds, Setup};
+use trommel_error::{Hint, counted, usage};
+use trommel_journal::Run;
+use trommel_model::{Error, Usage, no_model};
+
+use self::console::Console;
 use crate::context::Context;
+use crate::extraction_tool::ExtractionTool;
+use crate::flags::grants::GrantFlags;
+use crate::flags::limits::LimitFlags;
+use crate::flags::model::ModelFlags;
+use crate::flags::schema::SchemaFlags;
+use crate::{Exit, journal, terminal};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// What to do [default: a conversation, with a message on each line of stdin]
+    #[arg(value_name = "TASK")]
+    task: Option<String>,
+    /// Go on with the last conversation in this folder
+    #[arg(long = "continue")]
+    resume: bool,
+    #[command(flatten)]
+    schema: SchemaFlags,
+    /// Let the agent write tools that it lacks. They have no grants, and are kept only if you say so
+    #[arg(long)]
+    write_tools: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
 
-pub(crate) async fn run(_: Args, _: &Context) -> Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+/// What every command that runs the agent takes.
+#[derive(clap::Args)]
+pub(super) struct AgentFlags {
+    #[command(flatten)]
+    model: ModelFlags,
+    /// The most replies that the model may take over one message
+    #[arg(long, value_name = "N", default_value_t = 30, help_heading = "Model")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+    /// The most tokens in one request; beyond that, old turns are summarised
+    #[arg(long, value_name = "N", default_value_t = 64_000, help_heading = "Model")]
+    context_tokens: u64,
+    #[command(flatten)]
+    grants: GrantFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+impl AgentFlags {
+    /// An agent with no instructions or checks of its own, which writes no tools.
+    pub(super) fn setup(
+        &self,
+        context: &Context,
+        run: &Run,
+        console: &Arc<Console>,
+    ) -> Result<Setup> {
+        let (grants, limits, tries) =
+            (self.grants.grants()?, self.limits.limits(), self.model.tries);
+        let model = self.model.model(context, run)?.ok_or_else(no_model)?;
+        let extraction = ExtractionTool {
+            host: context.host(run, Some(model.clone()), console.clone())?,
+            settings: trommel_extract::Settings { limits, tries, ..Default::default() },
+        };
+        Ok(Setup {
+            model,
+            toolbox: context.toolbox(limits, grants, vec![Arc::new(extraction)])?,
+            run: run.clone(),
+            operator: console.clone(),
+            bounds: Bounds { steps: self.steps, tries, context_tokens: self.context_tokens },
+            instructions: String::new(),
+            schema: None,
+            check: None,
+            tool_compiler: None,
+        })
+    }
+}
+
+pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+    if args.task.as_ref().is_some_and(|task| task.trim().is_empty()) {
+        return Err(usage(anyhow!("the task is empty"))).hint("leave it out for a conversation");
+    }
+    let schema = args.schema.schema().await?;
+    let run = journal::start("agent").await?;
+    let console = Arc::new(Console::new(io::stdout().is_terminal() && schema.is_none()));
+    let setup = match args.agent.setup(context, &run, &console) {
+        Ok(setup) => {
+            Setup { schema, tool_compiler: args.write_tools.then(|| context.compiler()), ..setup }
+        }
+        Err(error) => return journal::finish(&run, Err(error), json!({})).await,
+    };
+    let model = setup.model.clone();
+    if !model.serves_tools() {
+        terminal::warn("an `exec:` model cannot call tools, so the agent has none");
+    }
+    let result = work(&args, setup, &console).await;
+    conclude(&run, result, model.usage()).await
+}
+
+async fn work(args: &Args, setup: Setup, console: &Console) -> Result<Exit> {
+    let mut agent = if args.resume { Agent::resume(setup).await? } else { Agent::new(setup) };
+    let result = match &args.task {
+        Some(task) => answer(&mut agent, task, console).await,
+        None => converse(&mut agent, console).await,
+    };
+    agent.finish().await;
+    result
+}
+
+async fn answer(agent: &mut Agent, message: &str, console: &Console) -> Result<Exit> {
+    let answer = agent.ask(message).await;
+    console.end_line();
+    let Answer { text, findings } = answer?;
+    if let Some(findings) = findings {
+        // What the schema refused must not reach a program that reads stdout.
+        terminal::status(text);
+        return Err(anyhow!("no answer passed its checks\n{findings}")).hint("raise `--tries`");
+    }
+    console.deliver(&text)?;
+    Ok(Exit::Done)
+}
+
+/// A message that fails is reported and the talk goes on, unless no other could succeed either.
+async fn converse(agent: &mut Agent, console: &Console) -> Result<Exit> {
+    let mut exit = Exit::Done;
+    if terminal::is_interactive() {
+        terminal::status("Type a message and press Enter. Ctrl-D ends the conversation.");
+    }
+    while let Some(message) = console.next_message().await.context("cannot read stdin")? {
+        let Err(error) = answer(agent, &message, console).await else { continue };
+        let is_final =
+            matches!(Error::of(&error), Some(Error::BudgetSpent { .. } | Error::Permanent(_)));
+        if is_final || terminal::is_closed_pipe(&error) {
+            return Err(error);
+        }
+        terminal::error(&error);
+        exit = Exit::Failed;
+    }
+    Ok(exit)
+}
+
+/// Prints the summary line and ends the run.
+pub(super) async fn conclude(run: &Run, result: Result<Exit>, usage: Usage) -> Result<Exit> {
+    let Usage { calls, input_tokens, output_tokens } = usage;
+    let mut report = json!({ "model_calls": calls, "input_tokens": input_tokens, "output_tokens": output_tokens });
+    let result = match result {
+        Err(error) if matches!(Error::of(&error), Some(Error::BudgetSpent { .. })) => {
+            terminal::error(&error);
+            report["error"] = json!(error.to_string());
+            Ok(Exit::Attention)
+        }
+        result => result,
+    };
+    if calls > 0 {
+        let (calls, tokens) = (counted(calls, "model call"), counted(usage.tokens(), "token"));
+        terminal::status(format!("{calls}, {tokens} (run {})", run.id()));
+    }
+    journal::finish(run, result, report).await
 }
