@@ -1,1 +1,128 @@
+//! Schemas as people write them, and the records that they let through.
 
+use serde_json::json;
+
+use crate::support::{Project, Ran};
+
+/// Emits each line as the JSON that it is.
+const RELAY: &str = r#"use trommel_sdk::prelude::*;
+
+fn extract(input: &Input, out: &mut Output) -> Result<()> {
+    let record: serde_json::Value = serde_json::from_str(input.text())?;
+    out.emit(record)
+}
+"#;
+
+const JSON: &str = r#"{
+  "title": "Stock",
+  "type": "object",
+  "properties": {
+    "name": {"type": "string"},
+    "sold": {"enum": ["yes", "no", "später"], "default": "später"}
+  },
+  "required": ["name"]
+}
+"#;
+
+const YAML: &str = "\
+title: Stock
+type: object
+properties:
+  name: {type: string}
+  sold:  # Not booleans.
+    enum: [yes, no, später]
+    default: später
+required: [name]
+";
+
+fn project(lines: &[&str]) -> Project {
+    let project = Project::new();
+    project.write("relay.rs", RELAY).write("in.txt", lines.join("\n"));
+    project
+}
+
+fn extract(project: &Project, schema: &str) -> Ran {
+    project.run(&format!("extract in.txt --as lines --extractor relay.rs {schema}"))
+}
+
+#[test]
+fn json_and_yaml_give_the_same_records_however_they_were_saved() {
+    let project = project(&[r#"{"name":"a"}"#, r#"{"name":"b","sold":"no"}"#]);
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = |text: &str| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [(&str, Vec<u8>); 6] = [
+        ("plain.json", JSON.into()),
+        ("notepad.JSON", windows(JSON).into()),
+        ("powershell.json", utf16(JSON)),
+        ("no-extension", JSON.into()),
+        ("plain.yaml", YAML.into()),
+        ("notepad.yml", windows(YAML).into()),
+    ];
+    for (name, bytes) in files {
+        project.write(name, bytes);
+        assert_eq!(
+            extract(&project, &format!("--schema {name}")).exits(0).records(),
+            [json!({ "name": "a", "sold": "später" }), json!({ "name": "b", "sold": "no" })],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_schema_is_refused_with_its_cause_before_any_output() {
+    let project = project(&["{}"]);
+    project.write("out.jsonl", "earlier\n");
+    let huge = " ".repeat(5 << 20);
+    let cases: [(&str, &[u8], &str); 10] = [
+        ("comma.json", b"{\n\"type\": \"object\",\n}", "trailing comma at line 3"),
+        ("twice.json", br#"{"properties": {"a": {}, "a": {}}}"#, "the key \"a\" is repeated"),
+        ("indent.yaml", b"properties:\n  a: {}\n b: {}\n", "line 3"),
+        ("type.yaml", b"properties: {a: {type: float}}", "at `/properties/a/type`: \"float\""),
+        ("by.yaml", b"properties: {a: {x-by: llm}}", "at `/properties/a/x-by`"),
+        ("ref.yaml", b"properties: {a: {$ref: type.yaml}}", "trommel fetches nothing"),
+        ("sample.json", br#"{"name": "string"}"#, "it declares no properties"),
+        ("latin1.yaml", b"title: sp\xe4ter", "it is not UTF-8"),
+        ("empty.json", b"", "it is empty"),
+        ("huge.json", huge.as_bytes(), "larger than 4 MiB"),
+    ];
+    for (name, bytes, cause) in cases {
+        project.write(name, bytes);
+        extract(&project, &format!("--schema {name} --out out.jsonl"))
+            .exits(1)
+            .says(name)
+            .says(cause);
+    }
+    assert_eq!(project.read("out.jsonl"), "earlier\n");
+}
+
+#[test]
+fn the_shorthand_admits_only_what_it_names() {
+    let good = r#"{"title":"a","price":1.5,"in_stock":true,"tags":["x"]}"#;
+    let (mistyped, extra) = (good.replace("1.5", "\"1.5\""), good.replace('{', "{\"more\":1,"));
+    let mut lines = vec![good; 8];
+    lines.extend([&*mistyped, &*extra]);
+    let project = project(&lines);
+
+    let fields = "--fields 'title, price:number, in_stock:bool, tags:list, note?'";
+    let expected =
+        json!({ "title": "a", "price": 1.5, "in_stock": true, "tags": ["x"], "note": null });
+    assert_eq!(extract(&project, fields).exits(3).records(), vec![expected; 8]);
+    project
+        .run("runs show last")
+        .prints("type at $.price")
+        .prints("additionalProperties at $.more");
+}
+
+#[test]
+fn a_mistake_in_the_shorthand_is_wrong_usage() {
+    let project = project(&["{}"]);
+    for (fields, cause) in [
+        ("price:money", "hint: the types are text, integer"),
+        ("a, b, a?", "`a` is named twice"),
+        ("a:int b:int", "lacks a comma"),
+        ("a; b", "is not a name"),
+        (" , ", "names no field"),
+    ] {
+        extract(&project, &format!("--fields '{fields}'")).exits(2).says(cause);
+    }
+}

@@ -193,7 +193,10 @@ fn shorten(text: &str, head: usize, tail: usize) -> Vec<Piece<'_>> {
     if text.len() <= head + tail + CONTEXT_BYTES {
         return vec![Piece::Text { text }];
     }
-    let head = text[..text.floor_char_boundary(head)].trim_end();
-    let tail = text[text.ceil_char_boundary(text.len() - tail)..].trim_start();
+    let head = &text[..text.floor_char_boundary(head)];
+    let tail = &text[text.ceil_char_boundary(text.len() - tail)..];
+    // Drop the word that was cut in two, unless it is all there is.
+    let head = head.rsplit_once(char::is_whitespace).map_or(head, |(whole, _)| whole.trim_end());
+    let tail = tail.split_once(char::is_whitespace).map_or(tail, |(_, whole)| whole.trim_start());
     vec![Piece::Text { text: head }, Piece::Gap, Piece::Text { text: tail }]
 }

@@ -29,7 +29,7 @@ pub(super) fn render(details: &Details) -> Result<String> {
         "started": text::started(run),
         "took": text::took(run),
         "cost": cost::cost(details),
-        "fields": fields(&run.report),
+        "fields": fields(details),
         "timeline": timeline::steps(details),
         "samples": samples.collect::<Vec<_>>(),
         "quarantine": quarantine(details),
@@ -54,7 +54,8 @@ fn environment() -> Result<Environment<'static>> {
     Ok(environment)
 }
 
-fn fields(report: &Value) -> Vec<Value> {
+fn fields(details: &Details) -> Vec<Value> {
+    let report = &details.run.report;
     let judged = report["judged"].as_array();
     let field = |(name, rate): (&String, &Value)| {
         let rate = rate.as_f64().unwrap_or_default();
@@ -68,7 +69,12 @@ fn fields(report: &Value) -> Vec<Value> {
             "audit": report["audit"][name],
         })
     };
-    report["fields"].as_object().into_iter().flatten().map(field).collect()
+    // A report sorts them by name. A record has them in the order that its reader knows.
+    let record = details.samples().find_map(|sample| sample.records.first()?.as_object());
+    let place = |name| record.and_then(|record| record.keys().position(|key| key == name));
+    let mut rates: Vec<_> = report["fields"].as_object().into_iter().flatten().collect();
+    rates.sort_by_key(|(name, _)| place(*name).unwrap_or(usize::MAX));
+    rates.into_iter().map(field).collect()
 }
 
 fn quarantine(details: &Details) -> Vec<Value> {

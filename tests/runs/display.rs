@@ -1,4 +1,4 @@
-//! `trommel runs`, and the page that it writes.
+//! How recorded runs are shown, as text and as a page.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
