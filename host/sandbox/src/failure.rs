@@ -153,6 +153,8 @@ fn take_panic(error: &wasmtime::Error, log: &mut String) -> Option<String> {
         return None;
     }
     let report = log.split_off(log.rfind("panicked at ")?);
+    // The standard library's report starts with the thread's name.
+    log.truncate(log.rfind('\n').unwrap_or(0));
     log.truncate(log.trim_end().len());
     let report = report.split("\nnote: run with").next().unwrap_or(&report);
     Some(report.replacen(":\n", ": ", 1))

@@ -107,7 +107,7 @@ impl Plugin {
             },
         };
         match (&description.tools[..], &description.omissions[..]) {
-            ([], []) => bail!("it offers no tool"),
+            ([], []) => bail!("it offers no tool, as it exports no function of its own"),
             ([], omissions) => bail!("it offers no tool: {}", omissions.join("; ")),
             _ => Ok(description),
         }

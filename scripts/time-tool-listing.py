@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Times `trommel tools --json` over 200 distinct installed plugins, once they are cached.
+
+Usage: time-tool-listing.py TROMMEL
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PLUGINS = 200
+RUNS = 21
+
+
+def main(trommel):
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {**os.environ, "TROMMEL_HOME": f"{scratch}/home"}
+
+        def run(*arguments):
+            command = [trommel, *arguments]
+            return subprocess.check_output(command, cwd=scratch, env=env, text=True)
+
+        run("new", "tool", "sample_000")
+        run("build", "sample_000")
+        component = Path(scratch, "sample_000/sample_000.wasm").read_bytes()
+        folder = Path(run("tools", "path").strip())
+        for number in range(PLUGINS):
+            name = f"sample_{number:03}"
+            (folder / f"{name}.wasm").write_bytes(component.replace(b"sample_000", name.encode()))
+
+        tools = json.loads(run("tools", "--json"))
+        assert sum(tool["origin"] == "installed" for tool in tools) == PLUGINS
+        times = []
+        for _ in range(RUNS):
+            start = time.perf_counter()
+            run("tools", "--json")
+            times.append((time.perf_counter() - start) * 1000)
+        print(f"{len(tools)} tools: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+
+
+if __name__ == "__main__":
+    main(os.path.abspath(sys.argv[1]))
