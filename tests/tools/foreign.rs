@@ -105,6 +105,10 @@ fn reaches_only_what_is_granted(project: &Project) {
         assert_eq!(slurp("--allow-read notes").data(), "text");
     }
 
+    // Python looks for its sources to print a traceback, which is no reason to grant anything.
+    let crash = call(project, "ping", json!({ "authority": "not a host" }), "").fails("Traceback");
+    assert!(!crash.contains("grant"), "{crash}");
+
     let site = Site::start();
     site.page("/", "hello");
     let ping = |flags: &str| call(project, "ping", json!({ "authority": site.host() }), flags);

@@ -5,7 +5,7 @@ import dataclasses
 import wit_world
 from componentize_py_types import Err, Ok
 from wit_world import exports
-from wit_world.imports import outgoing_handler, types
+from wit_world.imports import outgoing_handler, poll, types
 
 
 class Orders(exports.Orders):
@@ -27,7 +27,7 @@ class WitWorld(wit_world.WitWorld):
         request.set_path_with_query("/")
         pending = outgoing_handler.handle(request, None)
         with pending.subscribe() as ready:
-            ready.block()
+            poll.poll([ready])
         response = pending.get().value
         if not isinstance(response, Ok):
             raise Err(type(response.value).__name__)

@@ -6,8 +6,6 @@ use wasmtime::{Config, Engine, WasmBacktraceDetails, WasmFeatures};
 /// Far below the fiber's stack, since overflowing that would abort the process.
 const WASM_STACK: usize = 512 << 10;
 const FIBER_STACK: usize = 2 << 20;
-/// Enough to get past a panic's own frames and a library's to the author's.
-const BACKTRACE_FRAMES: usize = 64;
 
 pub(crate) fn new() -> Result<Engine> {
     let unneeded = WasmFeatures::THREADS | WasmFeatures::GC | WasmFeatures::MEMORY64;
@@ -19,8 +17,10 @@ pub(crate) fn new() -> Result<Engine> {
         .async_stack_size(FIBER_STACK)
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
-        .wasm_backtrace_details(WasmBacktraceDetails::Enable)
-        .wasm_backtrace_max_frames(BACKTRACE_FRAMES.try_into().ok());
+        // Guests report the line of a panic themselves.
+        .wasm_backtrace_details(WasmBacktraceDetails::Disable)
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false);
     if address_space_is_limited() {
         // A memory normally reserves 4 GiB, which spares it bounds checks.
         config.memory_reservation(0).memory_reservation_for_growth(64 << 20);

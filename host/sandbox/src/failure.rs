@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytesize::ByteSize;
 use trommel_error::clip;
-use wasmtime::{Trap, WasmBacktrace};
+use wasmtime::Trap;
 use wasmtime_wasi::I32Exit;
 
 use crate::Limits;
@@ -88,17 +88,10 @@ impl Failure {
 
     /// Explains the `error` that ended a call which had `fuel` to spend.
     pub(crate) fn of(error: &wasmtime::Error, limits: &Limits, fuel: u64, mut log: String) -> Self {
-        let (kind, mut message, hint) = match take_panic(error, &mut log) {
+        let (kind, message, hint) = match take_panic(error, &mut log) {
             Some(panic) => (FailureKind::Panic, panic, None),
             None => classify(error, limits, fuel),
         };
-        // Where a loop was interrupted varies, and would keep equal failures from grouping.
-        if kind != FailureKind::Timeout
-            && let Some(place) = authors_line(error)
-            && !message.contains(&place)
-        {
-            message = format!("{message}, at {place}");
-        }
         Self { hint, ..Self::new(kind, &message, log) }
     }
 }
@@ -158,14 +151,4 @@ fn take_panic(error: &wasmtime::Error, log: &mut String) -> Option<String> {
     log.truncate(log.trim_end().len());
     let report = report.split("\nnote: run with").next().unwrap_or(&report);
     Some(report.replacen(":\n", ": ", 1))
-}
-
-/// The innermost line of the author's own file, which the build names without a folder.
-fn authors_line(error: &wasmtime::Error) -> Option<String> {
-    let frames = error.downcast_ref::<WasmBacktrace>()?.frames();
-    frames.iter().flat_map(|frame| frame.symbols()).find_map(|symbol| {
-        let file = symbol.file()?.trim_start_matches("./");
-        let line = symbol.line().filter(|_| !file.contains('/'))?;
-        Some(format!("{file}:{line}"))
-    })
 }

@@ -4,6 +4,7 @@ mod interface;
 mod reflect;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
@@ -150,23 +151,36 @@ impl Plugin {
     }
 }
 
-/// The denial worth reporting. Runtimes probe for files and variables that they do not need, so
-/// those count only if the caller named them or the tool gave up.
+/// The denial worth reporting. Runtimes probe for files and variables that they do not need, and
+/// the operator must not be asked to grant those.
 fn telling(
-    mut denials: Vec<Denial>,
+    denials: Vec<Denial>,
     arguments: &Value,
     grants: &Grants,
     failure: Option<&Failure>,
 ) -> Option<Denial> {
-    denials.retain(|denial| !matches!(denial, Denial::Env(name) if grants.env.contains(name)));
-    let said = format!("{arguments} {}", failure.map_or("", |failure| &failure.message));
     let deliberate = denials.iter().find(|denial| match denial {
         Denial::Http(_) | Denial::Write(_) => true,
-        Denial::Read(path) => {
-            path.file_name().is_some_and(|name| said.contains(&*name.to_string_lossy()))
+        Denial::Read(path) => names_part_of(arguments, path),
+        Denial::Env(name) => {
+            !grants.env.contains(name) && failure.is_some_and(|it| it.message.contains(name))
         }
-        Denial::Env(name) => failure.is_some() && said.contains(name),
     });
-    let gave_up = failure.is_some_and(|failure| failure.kind == FailureKind::Error);
-    deliberate.or(denials.last().filter(|_| gave_up)).cloned()
+    let gave_up = failure.is_some_and(|Failure { kind, message, log, .. }| {
+        *kind == FailureKind::Error || [message, log].iter().any(|it| it.contains("not permitted"))
+    });
+    let first_read = denials.iter().find(|denial| matches!(denial, Denial::Read(_)));
+    deliberate.or(first_read.filter(|_| gave_up)).cloned()
+}
+
+/// Whether some string in `arguments` ends in the name of `path`, or of a folder above it.
+fn names_part_of(arguments: &Value, path: &Path) -> bool {
+    match arguments {
+        Value::String(text) => {
+            Path::new(text).file_name().is_some_and(|name| path.iter().any(|part| part == name))
+        }
+        Value::Array(items) => items.iter().any(|item| names_part_of(item, path)),
+        Value::Object(fields) => fields.values().any(|field| names_part_of(field, path)),
+        _ => false,
+    }
 }

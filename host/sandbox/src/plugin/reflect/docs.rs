@@ -92,7 +92,7 @@ impl Docs {
                     self.set(&["", &function.name], function.docs.contents.as_deref());
                 }
                 (WorldKey::Name(name), WorldItem::Interface { id, .. }) => {
-                    drop(scopes.insert(*id, name))
+                    _ = scopes.insert(*id, name)
                 }
                 _ => {}
             }
