@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `trommel tools --json` over 200 distinct installed plugins, once they are cached.
+"""Times `trommel tools --json` over 200 installed plugins, once they are cached.
 
 Usage: time-tool-listing.py TROMMEL
 """
@@ -23,15 +23,16 @@ def main(trommel):
 
         def run(*arguments):
             command = [trommel, *arguments]
-            return subprocess.check_output(command, cwd=scratch, env=env, text=True)
+            return subprocess.run(
+                command, cwd=scratch, env=env, text=True, capture_output=True, check=True
+            ).stdout
 
-        run("new", "tool", "sample_000")
-        run("build", "sample_000")
-        component = Path(scratch, "sample_000/sample_000.wasm").read_bytes()
+        run("new", "tool", "sample")
+        run("build", "sample")
+        component = Path(scratch, "sample/sample.wasm").read_bytes()
         folder = Path(run("tools", "path").strip())
         for number in range(PLUGINS):
-            name = f"sample_{number:03}"
-            (folder / f"{name}.wasm").write_bytes(component.replace(b"sample_000", name.encode()))
+            (folder / f"copy_{number}.wasm").write_bytes(component)
 
         tools = json.loads(run("tools", "--json"))
         assert sum(tool["origin"] == "installed" for tool in tools) == PLUGINS

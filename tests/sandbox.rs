@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use serde_json::json;
 use trommel_sandbox::{Limits, Outcome, Sandbox};
 use wit_component::{ComponentEncoder, StringEncoding};
 
@@ -73,6 +74,21 @@ fn each_fault_is_charged_to_its_own_input() {
     output: exceeded the output limit, at most 8.0 MiB (an eighth of `--memory`)
     ok {"text":"d"}
     "#);
+}
+
+#[test]
+fn extract_quarantines_each_bad_line_and_writes_the_rest() {
+    let project = Project::new();
+    let faults = ["panic", "loop", "allocate", "recurse", "flood", "chatter"];
+    let lines: String = faults.iter().map(|fault| format!("{fault}\nafter {fault}\n")).collect();
+    project.write("hostile.wasm", &*HOSTILE).write("in.log", lines);
+    let flags = "--as lines --fields text --extractor hostile.wasm --fuel 300000000 --memory 64MiB";
+    let records = project.run(&format!("extract in.log {flags}")).exits(3).records();
+    assert_eq!(records, faults.map(|fault| json!({ "text": format!("after {fault}") })));
+
+    let review = project.run("review --json").exits(0);
+    assert_eq!(review.json()["quarantine"].as_array().unwrap().len(), faults.len());
+    review.prints("hostile.rs:9").prints("`--fuel`").prints("`--memory`").prints("recursion");
 }
 
 #[test]

@@ -106,7 +106,8 @@ fn reaches_only_what_is_granted(project: &Project) {
     }
 
     // Python looks for its sources to print a traceback, which is no reason to grant anything.
-    let crash = call(project, "ping", json!({ "authority": "not a host" }), "").fails("Traceback");
+    let crash = call(project, "slurp", json!({ "path": "notes/none" }), "--allow-read notes");
+    let crash = crash.fails("FileNotFoundError");
     assert!(!crash.contains("grant"), "{crash}");
 
     let site = Site::start();
