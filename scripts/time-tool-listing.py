@@ -36,12 +36,19 @@ def main(trommel):
 
         tools = json.loads(run("tools", "--json"))
         assert sum(tool["origin"] == "installed" for tool in tools) == PLUGINS
-        times = []
+        times, before = [], processor_time()
         for _ in range(RUNS):
             start = time.perf_counter()
             run("tools", "--json")
             times.append((time.perf_counter() - start) * 1000)
-        print(f"{len(tools)} tools: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+        processor = (processor_time() - before) * 1000 / RUNS
+        median = statistics.median(times)
+        print(f"{len(tools)} tools: median {median:.0f} ms, {processor:.0f} ms of processor time")
+
+
+def processor_time():
+    spent = os.times()
+    return spent.children_user + spent.children_system
 
 
 if __name__ == "__main__":

@@ -15,7 +15,10 @@ const LIAR: &str = include_str!("sandbox/liar.wat");
 
 static HOSTILE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let project = Project::new();
-    project.write("hostile.rs", include_str!("sandbox/hostile.rs")).run("build hostile.rs").exits(0);
+    project
+        .write("hostile.rs", include_str!("sandbox/hostile.rs"))
+        .run("build hostile.rs")
+        .exits(0);
     fs::read(project.path("hostile.wasm")).unwrap()
 });
 
@@ -25,7 +28,8 @@ fn component(module: &str) -> Vec<u8> {
     let (package, _) = resolve.push_path(repository("wit")).unwrap();
     let world = resolve.select_world(&[package], Some("extractor-plugin")).unwrap();
     let mut module = wat::parse_str(module).unwrap();
-    wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).unwrap();
+    wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)
+        .unwrap();
     ComponentEncoder::default().module(&module).unwrap().encode().unwrap()
 }
 
@@ -45,7 +49,9 @@ async fn run_with_cache(cache: &Path, wasm: &[u8], inputs: &[&str], limits: Limi
     let context = r#"{"kind":"lines","url":null}"#;
     let done = extractor.extract(&inputs.concat(), &ends, context, &limits).await;
     let worded = done.outcomes.into_iter().map(|outcome| match outcome {
-        Outcome::Extracted(range) => format!("ok {}", trommel_error::clip(done.text[range].trim(), 20)),
+        Outcome::Extracted(range) => {
+            format!("ok {}", trommel_error::clip(done.text[range].trim(), 20))
+        }
         Outcome::Skipped(range) => format!("skipped: {}", &done.text[range]),
         Outcome::Failed(failure) => {
             let hint = failure.hint.map(|hint| format!(" ({hint})")).unwrap_or_default();

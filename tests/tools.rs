@@ -102,7 +102,8 @@ fn a_file_that_is_dropped_in_or_replaced_is_what_gets_called() {
     let project = Project::new();
     let folder = project.run("tools path").exits(0).stdout;
     for number in [1, 2] {
-        fs::write(format!("{}/a.wasm", folder.trim_end()), constant("lucky-number", number)).unwrap();
+        fs::write(format!("{}/a.wasm", folder.trim_end()), constant("lucky-number", number))
+            .unwrap();
         assert_eq!(project.run("call lucky_number").data(), number);
     }
     project.run("tools").exits(0).prints("lucky_number").prints("[a.wasm; no grants]");
@@ -185,18 +186,30 @@ fn each_limit_ends_a_call_by_name() {
 #[test]
 fn the_bundled_tools_fetch_feeds_and_pages() {
     let feed = |items: usize| {
-        let item = |n| format!("<item><title>Post {n}</title><link>https://a.test/{n}</link></item>");
+        let item =
+            |n| format!("<item><title>Post {n}</title><link>https://a.test/{n}</link></item>");
         let items: String = (0..items).map(item).collect();
-        Reply::ok("application/rss+xml", format!("<rss version='2.0'><channel>{items}</channel></rss>"))
+        Reply::ok(
+            "application/rss+xml",
+            format!("<rss version='2.0'><channel>{items}</channel></rss>"),
+        )
     };
     let (project, site) = (Project::new(), Site::start());
     site.serve("/full", feed(8)).serve("/empty", feed(0)).page("/page", "<html><h1>Title</h1>");
     let fetch = |tool, path| {
-        call(&project, tool, json!({ "url": site.url(path) }), &format!("--allow-http {}", site.host()))
+        call(
+            &project,
+            tool,
+            json!({ "url": site.url(path) }),
+            &format!("--allow-http {}", site.host()),
+        )
     };
     let entries = fetch("fetch_rss_feed", "/full").data();
     assert_eq!(entries.as_array().unwrap().len(), 5);
-    assert_eq!(entries[0], json!({ "title": "Post 0", "link": "https://a.test/0", "published": null }));
+    assert_eq!(
+        entries[0],
+        json!({ "title": "Post 0", "link": "https://a.test/0", "published": null })
+    );
     fetch("fetch_rss_feed", "/empty").fails("no entries");
     fetch("fetch_rss_feed", "/missing").fails("404");
     fetch("fetch_rss_feed", "/page").fails("web page");

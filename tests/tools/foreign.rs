@@ -38,7 +38,10 @@ fn shop() -> PathBuf {
     };
     run("python3".into(), "-m venv venv");
     run(folder.join("venv/bin/pip"), &format!("install --only-binary :all: {COMPONENTIZE}"));
-    run(folder.join("venv/bin/componentize-py"), "-d wit -w shop componentize shop -o partial.wasm");
+    run(
+        folder.join("venv/bin/componentize-py"),
+        "-d wit -w shop componentize shop -o partial.wasm",
+    );
     fs::rename(folder.join("partial.wasm"), &component).unwrap();
     component
 }
@@ -93,7 +96,8 @@ fn takes_and_returns_every_kind_of_type(project: &Project) {
     let order = |lines| call(project, "double_order", json!({ "lines": lines }), "");
     assert_eq!(order(vec![line(2)]).data(), json!([line(4)]));
     order(vec![]).fails("the order is empty");
-    order(vec![line(1), line(-1)]).fails("at `/lines/1/count`: expected an integer from 0 to 65535");
+    order(vec![line(1), line(-1)])
+        .fails("at `/lines/1/count`: expected an integer from 0 to 65535");
 }
 
 fn reaches_only_what_is_granted(project: &Project) {
@@ -151,6 +155,7 @@ fn a_function_that_json_cannot_carry_is_left_out_with_the_reason() {
         (export "acme:files/api" (instance $api)))"#;
     let project = Project::new();
     drop_in(&project, "files.wasm", wat::parse_str(component).unwrap());
-    let listed = project.run("tools --json").says("`open` is left out, as JSON cannot carry a resource");
+    let listed =
+        project.run("tools --json").says("`open` is left out, as JSON cannot carry a resource");
     assert_eq!(names(&listed), ["one"]);
 }

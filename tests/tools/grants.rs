@@ -87,7 +87,10 @@ fn writing_needs_more_than_reading() {
 fn no_tool_may_write_where_the_grants_are_kept() {
     let project = with_probe();
     for folder in ["..", "../home/tools"] {
-        project.run(&format!("tools grant probe --allow-write {folder}")).exits(1).says("own files");
+        project
+            .run(&format!("tools grant probe --allow-write {folder}"))
+            .exits(1)
+            .says("own files");
         probe(&project, "save", "a.txt", &format!("--allow-write {folder}")).fails("own files");
     }
 }
@@ -113,7 +116,9 @@ fn a_secret_goes_to_its_host_alone_and_never_to_the_tool() {
         let arguments = format!("call {tool} '{}'", json!({ "target": target }));
         project.command(&arguments).env("KEY", "hunter2").ran()
     };
-    project.run(&format!("tools grant probe --secret KEY:{}:Authorization=Bearer", own.host())).exits(0);
+    project
+        .run(&format!("tools grant probe --secret KEY:{}:Authorization=Bearer", own.host()))
+        .exits(0);
     run("get", &own.url("/echo")).fails("--allow-http");
 
     let hosts = format!("--allow-http {} --allow-http {}", own.host(), other.host());
