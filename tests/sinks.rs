@@ -21,7 +21,7 @@ fn extract(input: &Input, out: &mut Output) -> Result<()> {
 const EXTRACT: &str = "extract in.jsonl --schema schema.json --extractor copy.rs";
 
 fn project() -> Project {
-    let schema = json!({"title": "Thing", "type": "object", "required": ["name"], "properties": {
+    let schema = json!({"title": "Thing", "type": "object", "required": ["name"], "additionalProperties": true, "properties": {
         "name": {"type": "string"},
         "count": {"type": ["integer", "null"]},
         "price": {"type": "number"},

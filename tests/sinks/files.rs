@@ -118,10 +118,11 @@ fn a_failed_run_leaves_the_old_file_and_no_litter() {
     project.write("in.jsonl", "{\"name\": 1}\n");
     for name in ["o.jsonl", "o.json", "o.csv", "o.yaml", "o.xml"] {
         project.write(&format!("out/{name}"), "good");
-        project.run(&format!("{EXTRACT} --out out/{name}")).exits(1);
+        project.run(&format!("{EXTRACT} --out out/{name}")).exits(3);
         assert_eq!(project.read(&format!("out/{name}")), "good");
     }
-    project.run(&format!("{EXTRACT} --out out/new.db")).exits(1);
+    let clash = json!([{"name": "a"}, {"name": "b", "NAME": "c"}]);
+    extract(&project, &clash, "--out out/new.db").exits(1);
     assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 5);
 }
 
