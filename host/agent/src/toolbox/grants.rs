@@ -117,7 +117,7 @@ impl GrantsFile {
 
     /// Drops the grants of the installed plugin `name`, whatever its hash.
     pub(super) fn forget(&self, name: &str) -> Result<()> {
-        self.edit(|stored| Ok(drop(stored.installed.remove(name))))
+        self.edit(|stored| Ok(stored.installed.remove(name))).map(drop)
     }
 
     fn parse(&self) -> Result<Stored> {
@@ -165,7 +165,7 @@ pub(super) fn command(name: &str, grants: &Grants) -> String {
 /// Refuses grants that would undo the sandbox. The `protected` folders hold the grants themselves,
 /// and native code.
 pub(super) fn vet(grants: &Grants, protected: [&Path; 2]) -> Result<()> {
-    for own in protected.map(|folder| trommel_sandbox::resolve(folder)) {
+    for own in protected.map(trommel_sandbox::resolve) {
         let overlaps = |folder: &&PathBuf| folder.starts_with(&own) || own.starts_with(folder);
         if let Some(folder) = grants.write.iter().find(overlaps) {
             let (folder, own) = (folder.display(), own.display());
