@@ -1,6 +1,6 @@
 """Counts the valid but wrong extractors that vetting catches, and the right ones it holds up.
 
-Usage: python3 -B bench/vetting/run.py TROMMEL [--seed N] [--only TEXT]
+Usage: python3 -B bench/vetting/run.py TROMMEL [--seed N] [--job JOB]...
 """
 
 import argparse
@@ -71,20 +71,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trommel", type=Path, help="the binary")
     parser.add_argument("--seed", type=int, default=1, help="for the generated inputs")
-    parser.add_argument("--only", default="", help="variants with this in their job or name")
+    parser.add_argument("--job", action="append", choices=JOBS, help="default: all")
     arguments = parser.parse_args()
 
     verdicts: list[str] = []
     for job, variants in tomllib.loads((HERE / "variants.toml").read_text("utf-8")).items():
+        if job not in (arguments.job or JOBS):
+            continue
         fixture = JOBS[job](random.Random(arguments.seed))
         base = (HERE / "extractors" / f"{job}.rs").read_text("utf-8")
+        false_alarms: list[str] = []
         for variant in variants:
+            result = examine(
+                arguments.trommel.resolve(), job, fixture, edited(base, variant["edits"])
+            )
+            if result.is_right:
+                false_alarms += result.findings
+            else:
+                # A question that a right extractor gets too has caught nothing.
+                result.findings = [found for found in result.findings if found not in false_alarms]
+            verdicts.append(verdict(result))
             name = f"{job}: {variant['name']}"
-            if arguments.only in name:
-                code = edited(base, variant["edits"])
-                result = examine(arguments.trommel.resolve(), job, fixture, code)
-                verdicts.append(verdict(result))
-                print(f"{verdicts[-1]:8} {name:56} {' '.join(result.findings)}", flush=True)
+            print(f"{verdicts[-1]:8} {name:56} {' '.join(result.findings)}", flush=True)
 
     caught, missed, held, passed = map(verdicts.count, ["caught", "MISSED", "HELD UP", "passed"])
     print(f"caught {caught} of {caught + missed} wrong; held up {held} of {held + passed} right")

@@ -74,7 +74,8 @@ impl<'a> Column<'a> {
         let mut column = Self { field, cells, homes: Vec::new(), sole_homes: Vec::new() };
         let mut support =
             tally(column.filled().flat_map(|cell| sources[cell.case].anchors_of(cell.key)));
-        let filled = column.filled().count();
+        // Zero is too often a stand-in to count against a home.
+        let filled = column.filled().filter(|cell| cell.value.as_f64() != Some(0.0)).count();
         support.retain(|(_, count)| *count >= 2 && at_least(*count, 55, filled));
         column.homes = best(&support);
         support.retain(|(anchor, _)| column.has_to_itself(anchor, sources));

@@ -107,7 +107,9 @@ impl Source {
     }
 
     fn add(&mut self, anchor: Anchor, text: String) {
-        for key in keys(&text) {
+        // An element with several numbers is around the one that has the value.
+        let is_wrapper = anchor.name().is_none() && has_several_numbers(&text);
+        for key in keys(&text).into_iter().take(if is_wrapper { 1 } else { usize::MAX }) {
             let anchors = self.anchors.entry(key).or_default();
             if !anchors.contains(&anchor) {
                 anchors.push(anchor.clone());
@@ -157,7 +159,9 @@ impl Source {
         for (at, node) in page.nodes.iter().enumerate().filter(|(_, n)| n.region < Region::Chrome) {
             let is_only_child = node.is_text() && page.span(node.parent).len() == 2;
             if let Some(text) = slot_text(page, at).filter(|_| !is_only_child) {
-                let outer = &selectors[node.parent];
+                // A second class on the parent tends to mark a variant, such as a featured entry.
+                let outer =
+                    pattern!(r"^([^.]*\.[^.]*)\.[\w-]+").replace(&selectors[node.parent], "$1");
                 let own = if node.is_text() { "(own text)" } else { &selectors[at] };
                 self.add(Anchor::Element(format!("{outer} > {own}").into()), text);
             }
@@ -187,9 +191,13 @@ impl Source {
     }
 }
 
-/// Each node's selector; a cell's includes its column.
+/// Each node's selector. A class says more than the tag, and a cell's column says more again.
 fn selectors(page: &Page) -> Vec<String> {
-    let mut selectors: Vec<String> = page.nodes.iter().map(|node| node.selector()).collect();
+    let mut selectors: Vec<String> = page
+        .nodes
+        .iter()
+        .map(|node| pattern!(r"^\w+\.").replace(&node.selector(), ".").into_owned())
+        .collect();
     for row in page.tagged("tr") {
         for (column, cell) in (1..).zip(page.children(row)) {
             selectors[cell] += &format!(":nth-child({column})");
@@ -237,7 +245,7 @@ fn text_key(text: &str) -> u64 {
     hash(0, &normal(text).replace(' ', ""))
 }
 
-/// The [`key`] of each value that `text` can be read as.
+/// The [`key`] of each value that `text` can be read as: itself, then its first number.
 pub(super) fn keys(text: &str) -> Vec<u64> {
     let mut keys = vec![text_key(text)];
     let first_number =
@@ -252,11 +260,17 @@ pub(super) fn keys(text: &str) -> Vec<u64> {
     keys
 }
 
+fn has_several_numbers(text: &str) -> bool {
+    text.len() <= NUMBER_TEXT && pattern!(r"[0-9][^0-9]{2,}[0-9]").is_match(text)
+}
+
 /// What `digits` can mean, with either a point or a comma for decimals.
 fn readings(digits: &str) -> impl Iterator<Item = f64> {
     [(',', '.'), ('.', ',')].into_iter().filter_map(move |(group, decimal)| {
         let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, "0"));
-        let is_grouped = whole.split(group).skip(1).all(|group| group.len() == 3);
+        let is_grouped = !whole.contains(group)
+            || (!whole.starts_with('0')
+                && whole.split(group).skip(1).all(|group| group.len() == 3));
         format!("{}.{fraction}", whole.replace(group, "")).parse().ok().filter(|_| is_grouped)
     })
 }

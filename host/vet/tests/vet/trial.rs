@@ -121,6 +121,15 @@ fn a_slip_in_every_page_is_named() {
     assert_eq!(job.ids(|_, r| r["price"] = Value::Null), ["empty:price"]);
     assert_eq!(job.ids(|n, r| r["price"] = json!(1225 + 100 * n)), ["scale:price"]);
     assert_eq!(job.ids(|n, r| r["price"] = json!(n as f64 + 0.4)), ["misplaced:price"]);
+    assert_eq!(
+        job.ids(|n, r| r["name"] = json!(format!("{} | Orchard", NAMES[n]))),
+        ["suffix:name"]
+    );
+    assert_eq!(job.ids(|n, r| r["tags"] = json!([format!("t{n}; u{n}")])), ["unsplit:tags"]);
+    assert_eq!(
+        job.ids(|n, r| r["price"] = if n < 6 { json!(0) } else { r["price"].take() }),
+        ["defaulted:price"]
+    );
     assert_eq!(job.ids(|_, r| r["name"] = r["phone"].clone())[0], "kind:name");
 }
 
@@ -133,7 +142,22 @@ fn slips_in_lines_are_named() {
         ["swapped:pid"]
     );
     assert_eq!(job.ids(|_, r| r["tid"] = r["pid"].clone()), ["duplicate:tid"]);
+    assert_eq!(job.ids(|_, r| r["day"] = json!("2024-03-04")), ["year:day"]);
     assert_eq!(job.ids(|n, r| *r = if n == 3 { Value::Null } else { r.take() }), ["skipped"]);
+}
+
+#[test]
+fn an_old_price_is_missed_only_where_there_is_one() {
+    let job = Job::new(Format::Html, |n, _| {
+        let (tag, old) = (if n == 4 { "s" } else { "del" }, (n % 2 == 0).then_some(50 + n));
+        let was = old.map(|old| format!("<{tag} class=was>${old}</{tag}>")).unwrap_or_default();
+        (format!("<p>{was} <b>${}</b></p>", 20 + n), json!({ "old": old }))
+    });
+    assert_eq!(job.ids(|_, _| {}), [""; 0]);
+    assert_eq!(
+        job.ids(|n, r| r["old"] = if n == 4 { Value::Null } else { r["old"].take() }),
+        ["missed:old"]
+    );
 }
 
 #[test]

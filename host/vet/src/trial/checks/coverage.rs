@@ -21,9 +21,9 @@ pub(super) fn skipped(trial: &Trial) -> Option<Finding> {
         })
         .collect();
     let extracted = trial.cases.iter().filter(|case| !case.outcome.records().is_empty());
-    let openings: HashSet<String> = extracted.map(|case| opening(case.input.text)).collect();
+    let known: HashSet<String> = extracted.flat_map(|case| openings(case.input.text)).collect();
     let looks_like_data = |case: usize| match trial.format(case) {
-        Format::Text => openings.contains(&opening(trial.cases[case].input.text)),
+        Format::Text => openings(trial.cases[case].input.text).iter().any(|it| known.contains(it)),
         Format::Json => true,
         Format::Html => {
             let has_home =
@@ -43,13 +43,15 @@ pub(super) fn skipped(trial: &Trial) -> Option<Finding> {
     Some(if skips.len() == trial.cases.len() { finding.into_error() } else { finding })
 }
 
-/// The shape of a line's first token.
-fn opening(line: &str) -> String {
-    let first = line.split_whitespace().next().unwrap_or_default();
-    match shape(first).as_str() {
-        "a" => shape(&line.split_whitespace().take(2).collect::<Vec<_>>().join(" ")),
-        other => other.to_owned(),
-    }
+/// The shape of how a line starts, and of how it goes on. Plain words could be anything.
+fn openings(line: &str) -> Vec<String> {
+    let tokens: Vec<&str> = line.split_whitespace().take(5).collect();
+    let part = |from, count| {
+        shape(&tokens.iter().copied().skip(from).take(count).collect::<Vec<_>>().join(" "))
+    };
+    let start = Some(part(0, 1)).filter(|first| first != "a").unwrap_or_else(|| part(0, 2));
+    let rest = Some(part(1, 4)).filter(|rest| rest.len() > 4).map(|rest| format!("… {rest}"));
+    rest.into_iter().chain([start]).collect()
 }
 
 /// Lines of which more ends up in no field than is usual, where one field takes free text.

@@ -2,8 +2,9 @@
 
 use super::{ask, value};
 use crate::input::Format;
-use crate::text::{at_least, brief, normal, pattern, quote};
+use crate::text::{at_least, normal, pattern, quote};
 use crate::trial::column::{Cell, Column, is_placeholder};
+use crate::trial::source::Source;
 use crate::trial::{Finding, Trial};
 
 /// Words by which a schema asks for a number in other units than the input's.
@@ -45,8 +46,10 @@ pub(super) fn defaulted(trial: &Trial, column: &Column) -> Option<Finding> {
                 && (field.is_nullable || !column.homes.iter().any(is_blank_there));
         }
         let is_epoch = pattern!("^(?:1970|1900|0001|0000)-01-01").is_match(text);
-        (is_placeholder(text) || is_epoch)
-            && !source.shown.to_lowercase().contains(&text.to_lowercase())
+        let is_read = || source.shown.to_lowercase().contains(&text.to_lowercase());
+        let is_dash =
+            field.is_nullable && !text.contains(char::is_alphanumeric) && text.contains('-');
+        is_dash || ((is_placeholder(text) || is_epoch) && !is_read())
     };
     let stand_ins =
         column.cells.iter().filter(is_stand_in).filter(|cell| !field.supplies(cell.value));
@@ -129,28 +132,43 @@ pub(super) fn scale(trial: &Trial, column: &Column) -> Option<Finding> {
     let numbers = || column.filled().filter_map(|cell| Some((cell, cell.value.as_f64()?.abs())));
     let absent: Vec<_> =
         numbers().filter(|(c, number)| !trial.sources[c.case].has_number(*number)).collect();
-    if absent.len() < 2
-        || !at_least(absent.len(), 40, numbers().count())
-        || column.field.mentions(CONVERSIONS)
-    {
+    if absent.len() < 2 || column.field.mentions(CONVERSIONS) {
         return None;
     }
-    let explains = |claim: String, is_there: &dyn Fn(&Cell, f64) -> bool| {
-        let explained: Vec<_> =
-            absent.iter().filter(|(cell, number)| is_there(cell, *number)).collect();
-        let evidence = explained.iter().map(|(cell, _)| (cell.case, brief(cell.value)));
-        ask("scale", column, claim, evidence)
-            .filter(|_| at_least(explained.len(), 80, absent.len()))
+    // Some values are in the input by chance, so the explanation has to hold for those too.
+    let explains = |claim: String, holds: &dyn Fn(&Source, f64) -> bool| {
+        let holds = |(cell, number): &(&Cell, f64)| holds(&trial.sources[cell.case], *number);
+        let evidence = absent.iter().filter(|it| holds(it)).map(|(cell, _)| value(cell));
+        let is_rule = at_least(numbers().filter(holds).count(), 80, numbers().count())
+            && at_least(evidence.clone().count(), 80, absent.len());
+        ask("scale", column, claim, evidence).filter(|_| is_rule)
     };
     let by_factor = [100.0, 1000.0, 10.0, 0.01, 0.001, 0.1].into_iter().find_map(|factor| {
         let claim =
             format!("is {factor} times the number in the input. Check decimal marks and units.");
-        explains(claim, &|cell, number| trial.sources[cell.case].has_number(number / factor))
+        explains(claim, &|source, number| source.has_number(number / factor))
     });
+    let is_mostly_absent = at_least(absent.len(), 40, numbers().count());
     by_factor.or_else(|| {
-        explains("lacks the decimals of the number in the input.".into(), &|cell, number| {
-            number.fract() == 0.0
-                && trial.sources[cell.case].has_number_in(number - 0.5, number + 1.0)
+        explains("lacks the decimals of the number in the input.".into(), &|source, number| {
+            is_mostly_absent
+                && number.fract() == 0.0
+                && source.has_number_in(number - 0.5, number + 1.0)
         })
     })
+}
+
+/// Dates in a year that their inputs do not mention, though they mention another.
+pub(super) fn year(trial: &Trial, column: &Column) -> Option<Finding> {
+    let is_foreign = |cell: &&Cell| {
+        let source = &trial.sources[cell.case];
+        let year = pattern!(r"^([0-9]{4})-[0-9]{2}-[0-9]{2}").captures(&cell.text);
+        year.is_some_and(|year| !source.words.contains(&year[1]))
+            && pattern!(r"[ /.-](?:19|20)[0-9]{2}\b|\b(?:19|20)[0-9]{2}[/.-]")
+                .is_match(&source.shown)
+    };
+    let foreign: Vec<&Cell> = column.strings().filter(is_foreign).collect();
+    let is_rule = at_least(foreign.len(), 60, column.strings().count());
+    let claim = "is in a year that the input does not mention.";
+    ask("year", column, claim, foreign.into_iter().map(value)).filter(|_| is_rule)
 }

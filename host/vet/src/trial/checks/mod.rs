@@ -29,6 +29,7 @@ const FIELD_CHECKS: &[&[FieldCheck]] = &[
     &[
         residue::markup,
         residue::label,
+        residue::suffix,
         grounding::defaulted,
         grounding::scale,
         grounding::cut,
@@ -37,9 +38,16 @@ const FIELD_CHECKS: &[&[FieldCheck]] = &[
         residue::separator,
         variety::outlier,
         places::elsewhere,
+        grounding::year,
         meaning::day_and_month,
     ],
-    &[places::missed, places::short_list, variety::repeated_list],
+    &[
+        places::missed,
+        places::short_list,
+        variety::repeated_list,
+        variety::unsplit_list,
+        places::first_for_all,
+    ],
 ];
 
 const RUN_CHECKS: &[fn(&Trial) -> Option<Finding>] = &[

@@ -51,6 +51,22 @@ pub(super) fn elsewhere(trial: &Trial, column: &Column) -> Option<Finding> {
     )
 }
 
+/// All records of an input have one value, though each entry has its own.
+pub(super) fn first_for_all(trial: &Trial, column: &Column) -> Option<Finding> {
+    let is_uniform =
+        |cells: &&[Cell]| cells.len() >= 3 && cells.iter().all(|cell| cell.key == cells[0].key);
+    let evidence = column.by_case().filter(is_uniform).filter_map(|cells| {
+        let (home, text) = overlooked(trial, &column.homes, cells)?;
+        let example =
+            format!("always {}, but {} also stands {home}", brief(cells[0].value), quote(text));
+        (trial.sources[cells[0].case].at(home).len() >= cells.len())
+            .then_some((cells[0].case, example))
+    });
+    let claim = "is the same in all records of an input. Is it read from the page instead of from the entry?";
+    ask("shared", column, claim, evidence)
+        .filter(|_| column.by_case().filter(|c| c.len() >= 3).all(|c| is_uniform(&c)))
+}
+
 /// A list that leaves out items like the ones it has.
 pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
     if !column.field.is_list {

@@ -39,6 +39,20 @@ pub(super) fn label(trial: &Trial, column: &Column) -> Option<Finding> {
     ask("label", column, claim, labelled.filter(|cell| !is_whole_key(trial, cell)).map(value))
 }
 
+pub(super) fn suffix(trial: &Trial, column: &Column) -> Option<Finding> {
+    let suffix = |cell: &Cell| {
+        Some(pattern!(r" [-–—|·:] [^-–—|·:]+$").find(&cell.text)?.as_str().to_owned())
+    };
+    let (usual, count) = tally(column.strings().filter_map(suffix)).into_iter().next()?;
+    let is_on_all = column.distinct() >= 2 && at_least(count, 90, column.strings().count());
+    let claim = format!(
+        "always ends in {}. Is that the site's name, not part of the value?",
+        quote(&usual)
+    );
+    ask("suffix", column, claim, column.strings().map(value))
+        .filter(|_| is_on_all && trial.is_all(Format::Html))
+}
+
 pub(super) fn separator(trial: &Trial, column: &Column) -> Option<Finding> {
     let stray = pattern!(r"^[:;,|•·»›]|^[-–/] |[:;,|•·»›]$|\w [-–/(]$");
     let wrapped = pattern!(r#"^\[[^\]]*\]$|^\([^)]*\)$|^"[^"]*"$|^<[^>]*>$|^\[[^\]]*$|^[^\[]*\]$"#);

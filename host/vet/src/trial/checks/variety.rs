@@ -1,6 +1,7 @@
 //! Columns that vary too little, and values that differ too much from the rest.
 
 use std::collections::HashSet;
+use std::net::IpAddr;
 
 use super::{ask, value};
 use crate::input::Format;
@@ -118,7 +119,11 @@ pub(super) fn outlier(trial: &Trial, column: &Column) -> Option<Finding> {
         let is_message = trial.format(cell.case) == Format::Text
             && source.shown.trim_end().ends_with(&cell.text)
             && usual.as_ref().is_some_and(|usual| has_letter(usual));
-        (is_swollen || breaks_pattern) && !is_message && !column.field.supplies(cell.value)
+        let is_address = cell.text.parse::<IpAddr>().is_ok();
+        (is_swollen || breaks_pattern)
+            && !is_message
+            && !is_address
+            && !column.field.supplies(cell.value)
     };
     let is_usual = |cell: &&Cell| usual.as_ref().is_none_or(|usual| *usual == outline(&cell.text));
     let example = column.strings().filter(is_usual).find(|cell| cell.text.len() <= ordinary)?;
@@ -177,4 +182,20 @@ pub(super) fn repeated_list(_: &Trial, column: &Column) -> Option<Finding> {
     });
     // One property of a list's objects, such as a currency, may well repeat.
     ask("repeated", column, claim, evidence).filter(|_| !column.field.name.contains('.'))
+}
+
+pub(super) fn unsplit_list(_: &Trial, column: &Column) -> Option<Finding> {
+    let has_several =
+        column.cells.windows(2).any(|p| (p[0].case, p[0].record) == (p[1].case, p[1].record));
+    if !column.field.is_list || has_several || column.field.name.contains('.') {
+        return None;
+    }
+    let joined =
+        column.strings().filter(|cell| pattern!(r"\w ?[;|] ?\w|, .*, ").is_match(&cell.text));
+    ask(
+        "unsplit",
+        column,
+        "never has more than one item, and some look like several joined.",
+        joined.map(value),
+    )
 }
