@@ -161,6 +161,16 @@ fn an_old_price_is_missed_only_where_there_is_one() {
 }
 
 #[test]
+fn a_field_may_be_empty_where_its_key_is() {
+    let feed = |categories: Value| {
+        let entry = |name: &str| json!({ "title": name, "categories": categories }).to_string();
+        Job::new(Format::Json, |_, name| (entry(name), json!({ "title": name, "tags": [] })))
+    };
+    assert_eq!(feed(json!([])).ids(|_, _| {}), [""; 0]);
+    assert_eq!(feed(json!(["trees"])).ids(|_, _| {}), ["empty:tags"]);
+}
+
+#[test]
 fn the_schema_can_make_a_value_legitimate() {
     let job = Job::pages();
     let cases = job.cases(|_, record| record["name"] = json!("tree"));

@@ -26,6 +26,10 @@ pub(super) fn empty(trial: &Trial, column: &Column) -> Option<Finding> {
 /// Whether JSON inputs have a key for the field, and nothing in it.
 fn inputs_lack_it(trial: &Trial, column: &Column) -> bool {
     let is_for_field = |anchor: &&Anchor| match anchor {
+        // What a feed entry calls its tags.
+        Anchor::Key(key) if &**key == "categories" => {
+            column.field.mentions(&["categories", "tags", "keywords", "topics"])
+        }
         Anchor::Key(key) => column.field.mentions(&[&name_words(key)]),
         _ => false,
     };
