@@ -12,6 +12,7 @@ mod feeds;
 mod healing;
 mod judged;
 mod languages;
+mod library;
 mod mcp;
 mod providers;
 mod resume;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use trommel_compile::PydanticModel;
 use trommel_error::usage;
 use trommel_schema::Schema;
 
@@ -19,7 +20,10 @@ pub(crate) struct SchemaFlags {
 impl SchemaFlags {
     pub(crate) async fn schema(&self) -> Result<Option<Schema>> {
         match (&self.schema, &self.fields) {
-            (Some(path), _) => Schema::from_file(path).map(Some),
+            (Some(path), _) => match path.to_str().and_then(PydanticModel::parse) {
+                Some(model) => Schema::from_value(model.schema().await?).map(Some),
+                None => Schema::from_file(path).map(Some),
+            },
             (None, Some(fields)) => Schema::from_fields(fields).map(Some).map_err(usage),
             (None, None) => Ok(None),
         }

@@ -63,6 +63,9 @@ impl Supervisor {
             folder.path().display(),
             version.manifest.version
         ));
+        if let Some(caveat) = language.caveat() {
+            self.host.note(caveat);
+        }
         self.switch_to(Loaded { component, version: Some(version) }).await?;
         Ok(true)
     }
