@@ -58,9 +58,7 @@ def first_fault(binary: Path, feed: Path, reference: Row) -> str | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the trommel executable")
-    parser.add_argument(
-        "corpus", type=Path, help="a folder with feeds/*/expected.jsonl"
-    )
+    parser.add_argument("corpus", type=Path, help="a folder with feeds/*/expected.jsonl")
     arguments = parser.parse_args()
 
     answers = sorted(arguments.corpus.resolve().glob("feeds/*/expected.jsonl"))

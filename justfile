@@ -1,0 +1,44 @@
+# Others' data, which is not part of this repository.
+corpus := env("TROMMEL_CORPUS", "../shared/corpus")
+trommel := "target/debug/trommel"
+
+# Run the tests
+test *filter:
+    scripts/cargo test --workspace {{ filter }}
+
+# Check formatting, lints and types
+lint:
+    scripts/lint
+
+[private]
+build:
+    scripts/cargo build
+
+# Build a tarball that needs no Rust
+dist:
+    scripts/dist
+
+# Compare speed and memory with Python and native Rust
+bench *rows:
+    scripts/cargo build --release
+    python3 bench/speed/run.py target/release/trommel {{ corpus }} {{ rows }}
+
+# Score the feed reader on every feed of the corpus
+corpus: build
+    python3 scripts/score-feeds.py {{ trommel }} {{ corpus }}
+
+# Have MODEL write an extractor for each log and page task of the corpus, and score them
+accuracy model: build
+    python3 bench/accuracy/run.py {{ trommel }} {{ corpus }} {{ quote(model) }} "$(mktemp -d)"
+
+# Count the valid but wrong extractors that vetting catches
+vetting: build
+    python3 bench/vetting/run.py {{ trommel }}
+
+# Test the providers against a real Ollama server
+ollama: build
+    scripts/test-ollama {{ trommel }}
+
+# Test the Spark recipe on a cluster on loopback
+spark: build
+    "$(scripts/venv spark pyspark==4.3.0)/python" examples/spark/verify.py {{ trommel }}
