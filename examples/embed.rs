@@ -5,7 +5,11 @@ use serde_json::json;
 use trommel::{Extractor, Outcome, Toolbox};
 
 /// Runs a saved extractor over two lines, then calls a tool.
-pub(crate) async fn embed(folder: &Path, home: &Path, cache: &Path) -> Result<Vec<String>, Box<dyn Error>> {
+pub(crate) async fn embed(
+    folder: &Path,
+    home: &Path,
+    cache: &Path,
+) -> Result<Vec<String>, Box<dyn Error>> {
     let mut said = Vec::new();
 
     let extractor = Extractor::open(folder, cache).await?;

@@ -35,7 +35,7 @@ def address(url: str | None) -> tuple[str, ...]:
 def differences(records: list[Row], reference: Row) -> Iterator[str]:
     if len(records) != reference["count"]:
         yield f"{len(records)} entries, expected {reference['count']}"
-    for number, (record, entry) in enumerate(zip(records, reference["entries"]), 1):
+    for number, (record, entry) in enumerate(zip(records, reference["entries"], strict=False), 1):
         date = entry["published"] or entry["updated"]
         if not same_title(record["title"], entry["title"]):
             yield f"entry {number}: title {record['title']!r}, expected {entry['title']!r}"

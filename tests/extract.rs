@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::script::extractor;
 use crate::support::stock::{self, code, report};
-use crate::support::{CommandExt, Project};
+use crate::support::{CommandExt, Project, repository};
 
 #[test]
 fn every_input_is_extracted_skipped_or_quarantined_and_no_invalid_record_is_written() {
@@ -148,4 +148,18 @@ fn every_command_has_an_example_and_completions_know_them() {
             .prints(&format!("Example:\n  trommel {command}"));
         assert!(completions.contains(command));
     }
+}
+
+#[test]
+fn extraction_is_a_tool_that_keeps_to_its_grants() {
+    let project = Project::new();
+    project.write("open/blog.xml", std::fs::read(repository("examples/blog.xml")).unwrap());
+    project
+        .write("secret.xml", project.read("open/blog.xml"))
+        .write("open/list.txt", "../secret.xml\nsecret.xml\n");
+    let call = |source: &str| project.run(&format!(r#"call extract '{{"source": "{source}"}}'"#));
+    call("open/blog.xml").exits(1).prints("trommel tools grant extract --allow-read");
+    project.run("tools grant extract --allow-read open").exits(0);
+    assert_eq!(call("open/blog.xml").exits(0).json()["data"].as_array().unwrap().len(), 4);
+    assert!(call("@open/list.txt").exits(1).json()["data"].is_null());
 }

@@ -18,5 +18,8 @@ async fn a_saved_extractor_and_a_toolbox_run_in_another_program() {
     let said = example::embed(&folder, &home, &cache()).await.unwrap();
     assert_eq!(said[0], r#"{"item":"bolt","count":12}"#);
     assert!(said[1].starts_with("Failed(\"expected an item"), "{said:?}");
-    assert!(said.contains(&"fetch_page".into()) && said.last().unwrap().contains("--allow-read"), "{said:?}");
+    assert!(
+        said.contains(&"fetch_page".into()) && said.last().unwrap().contains("--allow-read"),
+        "{said:?}"
+    );
 }

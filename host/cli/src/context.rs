@@ -11,6 +11,7 @@ use trommel_journal::Run;
 use trommel_model::Model;
 use trommel_net::Client;
 
+#[derive(Clone)]
 pub(crate) struct Context {
     /// Holds `config.toml`, the grants and `tools/`.
     pub(crate) home: PathBuf,

@@ -2,15 +2,22 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use futures::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trommel_agent::toolbox::{Grants, NativeTool, Reply, ToolSpec};
 use trommel_data::{Access, Kind};
 use trommel_extract::{Host, Job, Output, Report, Settings, Target};
+use trommel_sandbox::Limits;
 use trommel_schema::Schema;
+
+use crate::context::Context;
+use crate::flags::model::ModelFlags;
+use crate::progress::Progress;
+use crate::{Exit, journal};
 
 const DEFAULT_INPUTS: u64 = 100;
 const MOST_RECORDS: usize = 1000;
@@ -42,13 +49,41 @@ impl SourceArguments {
 
 impl NativeTool for ExtractionTool {
     fn spec(&self) -> ToolSpec {
-        serde_json::from_str(include_str!("extraction_tool.json"))
-            .expect("the description is valid")
+        spec()
     }
 
     fn call<'a>(&'a self, arguments: Value, grants: &'a Grants) -> BoxFuture<'a, Result<Reply>> {
         Box::pin(async move { self.extract(serde_json::from_value(arguments)?, grants).await })
     }
+}
+
+/// The same tool for commands that have no run of their own. Each call is one.
+pub(crate) struct StandaloneExtraction {
+    pub(crate) context: Context,
+    pub(crate) limits: Limits,
+}
+
+impl NativeTool for StandaloneExtraction {
+    fn spec(&self) -> ToolSpec {
+        spec()
+    }
+
+    fn call<'a>(&'a self, arguments: Value, grants: &'a Grants) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move {
+            let run = journal::start("call").await?;
+            let model = ModelFlags::default().model(&self.context, &run)?;
+            let host = self.context.host(&run, model, Arc::new(Progress::default()))?;
+            let settings = Settings { limits: self.limits, ..Settings::default() };
+            let reply = ExtractionTool { host, settings }.call(arguments, grants).await;
+            let exit = if reply.is_ok() { Exit::Done } else { Exit::Failed };
+            journal::finish(&run, Ok(exit), Value::Null).await?;
+            reply
+        })
+    }
+}
+
+fn spec() -> ToolSpec {
+    serde_json::from_str(include_str!("extraction_tool.json")).expect("the description is valid")
 }
 
 impl ExtractionTool {

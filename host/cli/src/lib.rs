@@ -55,8 +55,12 @@ impl Extractor {
     }
 
     /// One outcome for each of `inputs`, in order. Many inputs in one call use every core.
-    pub async fn extract(&self, inputs: impl IntoIterator<Item = impl Into<String>>) -> Vec<Outcome> {
-        let items = inputs.into_iter().map(|text| Item { text: text.into(), ..Item::default() }).collect();
+    pub async fn extract(
+        &self,
+        inputs: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Vec<Outcome> {
+        let items =
+            inputs.into_iter().map(|text| Item { text: text.into(), ..Item::default() }).collect();
         let verdicts = self.0.verdicts(items, Settings::default().jobs).await;
         let outcomes = verdicts.into_iter().map(|verdict| match verdict {
             Verdict::Extracted(records) => Outcome::Extracted(records),
@@ -113,12 +117,22 @@ impl Toolbox {
     /// The tools as of now. A broken plugin is left out.
     pub async fn tools(&self) -> Result<Vec<Tool>, Error> {
         let specs = self.0.list().await.map_err(Error)?.tools.into_iter().map(|tool| tool.spec);
-        Ok(specs.map(|it| Tool { name: it.name, description: it.description, input_schema: it.input_schema }).collect())
+        Ok(specs
+            .map(|it| Tool {
+                name: it.name,
+                description: it.description,
+                input_schema: it.input_schema,
+            })
+            .collect())
     }
 
     /// Calls the tool `name`. Dropping the future stops the call.
     pub async fn call(&self, name: &str, arguments: &Value) -> Observation {
         let observation = self.0.call(name, arguments).await;
-        Observation { is_error: observation.is_error(), message: observation.message, data: observation.data }
+        Observation {
+            is_error: observation.is_error(),
+            message: observation.message,
+            data: observation.data,
+        }
     }
 }

@@ -40,7 +40,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
 async fn call(args: Args, grants: &Grants, context: &Context) -> Result<Observation> {
     let Args { target, arguments, tool, limits, .. } = args;
     let arguments = parse(arguments)?;
-    let toolbox = context.toolbox(limits.limits(), Grants::default(), Vec::new())?;
+    let toolbox = context.plain_toolbox(limits.limits(), Grants::default())?;
 
     // No tool's name has a dot or a slash. A bare word is a path only if no tool has that name.
     let path = Path::new(&target);

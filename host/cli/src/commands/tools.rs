@@ -10,6 +10,7 @@ use trommel_error::{clip, hinted, usage};
 use trommel_sandbox::Limits;
 
 use crate::context::Context;
+use crate::extraction_tool::StandaloneExtraction;
 use crate::flags::grants::GrantFlags;
 use crate::{Exit, terminal};
 
@@ -57,7 +58,7 @@ struct Change {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let toolbox = context.toolbox(Limits::default(), Grants::default(), Vec::new())?;
+    let toolbox = context.plain_toolbox(Limits::default(), Grants::default())?;
     match args.action {
         None => list(&toolbox, args.json).await?,
         Some(Action::Add { path }) => add(&toolbox, &read_component(context, &path).await?).await?,
@@ -149,6 +150,12 @@ pub(super) async fn read_component(context: &Context, path: &Path) -> Result<Com
 }
 
 impl Context {
+    /// The toolbox of a command that has no run of its own.
+    pub(crate) fn plain_toolbox(&self, limits: Limits, grants: Grants) -> Result<Toolbox> {
+        let extraction = StandaloneExtraction { context: self.clone(), limits };
+        self.toolbox(limits, grants, vec![Arc::new(extraction)])
+    }
+
     /// The operator's toolbox. `grants` go to the bundled tools and the `native` ones.
     pub(crate) fn toolbox(
         &self,

@@ -10,7 +10,7 @@ use crate::terminal;
 
 const DEFAULT_TOKEN_BUDGET: u64 = 2_000_000;
 
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct ModelFlags {
     /// anthropic:NAME, openai:NAME, ollama:NAME, exec:COMMAND or replay:FILE [default:
     /// TROMMEL_MODEL, the config, or the provider whose key is set]

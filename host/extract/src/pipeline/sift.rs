@@ -36,7 +36,12 @@ pub enum Verdict {
 }
 
 impl Sifter {
-    pub(crate) fn new(extractor: Option<Extractor>, schema: Schema, kind: Kind, limits: Limits) -> Self {
+    pub(crate) fn new(
+        extractor: Option<Extractor>,
+        schema: Schema,
+        kind: Kind,
+        limits: Limits,
+    ) -> Self {
         Self(Arc::new(Parts { extractor, schema, kind, limits }))
     }
 

@@ -100,11 +100,19 @@ impl Sifter {
     pub async fn saved(folder: &Folder, sandbox: &Sandbox) -> Result<Self> {
         let manifest = folder.saved_manifest()?;
         let component = folder.contents()?.and_then(|contents| contents.component);
-        let component = component.with_context(|| format!("`{}` has changed since it was built", folder.path().display()));
-        let extractor = sandbox.load_extractor(&component.hint("`trommel test` rebuilds it")?).await?;
+        let component = component.with_context(|| {
+            format!("`{}` has changed since it was built", folder.path().display())
+        });
+        let extractor =
+            sandbox.load_extractor(&component.hint("`trommel test` rebuilds it")?).await?;
         let schema = Target::Folder(folder.path().into()).schema(None)?;
         let schema = code_part(&schema, &judged_fields(&schema, &manifest.judged))?;
-        Ok(Self::new(Some(extractor), schema, manifest.kind.unwrap_or(Kind::Lines), Limits::default()))
+        Ok(Self::new(
+            Some(extractor),
+            schema,
+            manifest.kind.unwrap_or(Kind::Lines),
+            Limits::default(),
+        ))
     }
 }
 
