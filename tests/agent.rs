@@ -185,7 +185,7 @@ fn a_key_in_a_file_reaches_neither_the_model_nor_the_journal() {
 }
 
 #[test]
-fn a_failed_message_does_not_end_a_conversation() {
+fn a_refused_message_is_forgotten_and_the_conversation_goes_on() {
     let project = Project::new();
     let provider =
         Provider::start(Api::Anthropic, [Answer::refusal("not that"), Answer::text("Hello.")]);
@@ -193,7 +193,8 @@ fn a_failed_message_does_not_end_a_conversation() {
     let ran = provider.command(&project, "agent").input("\u{feff}one\r\n\r\ntwo").ran();
 
     assert_eq!(ran.exits(1).says("the model refused: not that").stdout, "Hello.\n");
-    assert_eq!(provider.asked()[0].last(), "one");
+    let asked = provider.asked();
+    assert_eq!([asked[0].last(), asked[1].last()], ["one", "two"]);
 }
 
 #[test]

@@ -16,10 +16,10 @@ const RUNS: u32 = 2;
 const REMEMBERED: usize = 50;
 
 /// The latest first.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Failures(Vec<Failure>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Failure {
     tool: String,
     arguments: Value,

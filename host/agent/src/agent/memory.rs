@@ -47,7 +47,7 @@ impl Room {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Conversation {
     /// How many messages the user has sent.
     pub(super) turn: u32,

@@ -17,7 +17,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use trommel_error::{counted, hinted};
 use trommel_journal::{Attempt, Event};
-use trommel_model::{End, Proposal, Verdict, find_json, repair};
+use trommel_model::{End, Error, Proposal, Verdict, find_json, repair};
 
 use self::memory::Conversation;
 pub use self::setup::{AnswerCheck, Bounds, Operator, Setup};
@@ -73,6 +73,7 @@ impl Agent {
     pub async fn ask(&mut self, message: &str) -> Result<Answer> {
         let context = &self.context;
         let tries = context.setup.bounds.tries;
+        let before = self.conversation.clone();
         let mut steps = Steps::begin(context, &mut self.conversation, message).await?;
         let repaired = repair(&mut steps, |proposal| context.review(proposal), tries).await;
         let best = repaired.best().filter(|best| !best.text.is_empty()).cloned();
@@ -85,7 +86,14 @@ impl Agent {
                 anyhow!("the model gave no whole answer in {}", counted(tries, "attempt")),
                 "if its replies were cut off, raise `max_output_tokens` in `config.toml`",
             )),
-            (End::Stopped(error), _) => Err(error),
+            (End::Stopped(error), _) => {
+                // Left in the history, what was refused would get every later message refused too.
+                if matches!(Error::of(&error), Some(Error::Refused(_))) {
+                    self.conversation = before;
+                    self.conversation.save(context.setup.run.journal()).await?;
+                }
+                Err(error)
+            }
         }
     }
 
