@@ -8,6 +8,7 @@ import importlib
 import json
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from settings import FILE_NAME, ROLE
 from trommel_sdk import _blame
@@ -32,11 +33,13 @@ def imported_anywhere(source: bytes):
 
 
 def load():
+    imported = list(imported_anywhere(Path(__file__).with_name("guest.py").read_bytes()))
+    if "zoneinfo" in imported:
+        importlib.import_module("trommel_sdk._zones").embed()
     guest = importlib.import_module("guest")
-    with open(guest.__file__, "rb") as file:
-        for name in [*LATE_IMPORTS, *imported_anywhere(file.read())]:
-            with suppress(ImportError):
-                importlib.import_module(name)
+    for name in LATE_IMPORTS + imported:
+        with suppress(ImportError):
+            importlib.import_module(name)
     return importlib.import_module(f"trommel_sdk._{ROLE}").export(guest)
 
 

@@ -10,12 +10,15 @@ export interface Origin {
 
 let isRunning = false;
 
+function show(value: unknown): string {
+  const digits = (_: string, part: unknown) => (typeof part === "bigint" ? String(part) : part);
+  const isData = typeof value === "object" && !(value instanceof Error);
+  return (isData ? JSON.stringify(value, digits) : String(value)).toWellFormed();
+}
+
 function log(...values: unknown[]): void {
-  const digits = (_: string, value: unknown) => (typeof value === "bigint" ? String(value) : value);
-  const show = (value: unknown) =>
-    typeof value === "object" && !(value instanceof Error) ? JSON.stringify(value, digits) : String(value);
   // The top level runs while the component is built, when there is no host to call.
-  if (isRunning) diagnostics.log(values.map(show).join(" ").toWellFormed());
+  if (isRunning) diagnostics.log(values.map(show).join(" "));
 }
 
 globalThis.console = { log, info: log, warn: log, error: log, debug: log };
@@ -28,7 +31,7 @@ export function startRunning(): void {
 export function report(thrown: unknown, origin: Origin): string {
   const frame = thrown instanceof Error ? thrown.stack?.match(/\/guest\.js:(\d+)/) : null;
   const place = frame ? ` (at ${origin.name}:${origin.lines[Number(frame[1]) - 1]})` : "";
-  return String(thrown).replace(/^Error: /, "").toWellFormed() + place;
+  return show(thrown).replace(/^Error: /, "") + place;
 }
 
 /** Calls an import, and throws its failure as an `Error` from here. */

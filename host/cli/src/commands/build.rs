@@ -32,10 +32,14 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
     replace(&out, &component).with_context(|| format!("cannot write `{}`", out.display()))?;
     let size = ByteSize(component.len() as u64);
     terminal::status(format_args!("built {} `{}` ({size})", plugin.role.name(), out.display()));
-    if let Some(caveat) = plugin.language.caveat() {
+    mention_caveat(plugin.language);
+    Ok(Exit::Done)
+}
+
+pub(super) fn mention_caveat(language: Language) {
+    if let Some(caveat) = language.caveat() {
         terminal::status(format_args!("note: {caveat}"));
     }
-    Ok(Exit::Done)
 }
 
 /// The component that a source file or a plugin's folder compiles to.

@@ -8,7 +8,7 @@ use serde_json::json;
 use trommel_compile::{Language, Role};
 use trommel_error::{hinted, usage};
 
-use super::build::read_text;
+use super::build::{mention_caveat, read_text};
 use crate::context::Context;
 use crate::{Exit, terminal};
 
@@ -45,10 +45,11 @@ struct Common {
 }
 
 pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
-    match args.kind {
-        Kind::Extractor(common) => extractor(&common),
-        Kind::Tool { common, wit } => tool(&common, wit.as_deref()),
+    let common = match args.kind {
+        Kind::Extractor(common) => extractor(&common).map(|()| common),
+        Kind::Tool { common, wit } => tool(&common, wit.as_deref()).map(|()| common),
     }?;
+    mention_caveat(common.lang);
     Ok(Exit::Done)
 }
 

@@ -42,6 +42,7 @@ impl Finding {
             _ if diagnostic.code.as_ref().is_some_and(|code| is_missing_module(code)) => {
                 diagnostic.help("a plugin is one file, with only the standard library and the SDK")
             }
+            _ if !is_authors => diagnostic.help("trommel calls `extract(input, out)`"),
             Some(hint) => diagnostic.help(&hint),
             None => diagnostic,
         }

@@ -31,8 +31,8 @@ pub enum Program {
 struct Pin {
     package: &'static str,
     version: &'static str,
-    /// What the package would otherwise take the newest version of.
-    dependencies: &'static [&'static str],
+    /// What is installed beside it: its dependencies, and data that it needs.
+    companions: &'static [&'static str],
     platform: Platform,
     /// `module:function` for Python; for Node.js, a script in the package.
     entry: &'static str,
@@ -46,14 +46,14 @@ impl Program {
         let pin = |package, version, platform, entry, language| Pin {
             package,
             version,
-            dependencies: &[],
+            companions: &[],
             platform,
             entry,
             language,
         };
         match self {
             Self::Mypy => Pin {
-                dependencies: &[
+                companions: &[
                     "ast-serialize==0.13.1",
                     "librt==0.17.0",
                     "mypy-extensions==1.2.0",
@@ -63,9 +63,16 @@ impl Program {
                 ..pin("mypy", "2.5.0", Platform::Python, "mypy.__main__:console_entry", Python)
             },
             Self::Pyright => pin("pyright", "1.1.414", Platform::Node, "index.js", Python),
-            Self::ComponentizePy => {
-                pin("componentize-py", "0.25.1", Platform::Python, "componentize_py:script", Python)
-            }
+            Self::ComponentizePy => Pin {
+                companions: &["tzdata==2026.6"],
+                ..pin(
+                    "componentize-py",
+                    "0.25.1",
+                    Platform::Python,
+                    "componentize_py:script",
+                    Python,
+                )
+            },
             // The last line of releases with the compiler API, which turns types into schemas.
             Self::Tsc => pin("typescript", "6.0.3", Platform::Node, "lib/tsc.js", TypeScript),
             Self::ComponentizeQjs => {
@@ -123,7 +130,7 @@ impl Program {
         if self.find(cache).is_ok() {
             return Ok(());
         }
-        let Pin { package, version, dependencies, platform, .. } = self.pin();
+        let Pin { package, version, companions, platform, .. } = self.pin();
         let runtime = Runtime::get(platform, &toolchains)?;
         let folder = self.folder(cache);
         if folder.exists() {
@@ -134,7 +141,7 @@ impl Program {
             Platform::Python => format!("{package}=={version}"),
             Platform::Node => format!("{package}@{version}"),
         };
-        runtime::succeed(runtime.installer(&folder)?.arg(pinned).args(dependencies))?;
+        runtime::succeed(runtime.installer(&folder)?.arg(pinned).args(companions))?;
         Ok(fs::write(folder.join(RECEIPT), serde_json::to_vec(&runtime)?)?)
     }
 }

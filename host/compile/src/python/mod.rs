@@ -45,6 +45,7 @@ const COMMON: &[(&str, &str)] = sdk_files!("sdk-python":
     "trommel_sdk/_json.py",
     "trommel_sdk/_page.py",
     "trommel_sdk/_reply.py",
+    "trommel_sdk/_zones.py",
 );
 const FOR_EXTRACTORS: &[(&str, &str)] =
     sdk_files!("sdk-python": "signature.py", "trommel_sdk/_extractor.py");
@@ -89,5 +90,6 @@ fn componentize(componentize_py: &Installed, source: &Source<'_>, scratch: &Path
         // It compiles CPython in order to run the top level, which a busy machine drags out.
         .timeout(Duration::from_secs(480))
         .args(["--quiet", "--wit-path=wit", "--world", &world(source)])
-        .args(["componentize", "start", "--output=guest.wasm"])
+        .args(["componentize", "start", "--output=guest.wasm", "--python-path=.", "--python-path"])
+        .args([componentize_py.package().with_file_name("tzdata").join("zoneinfo")])
 }
