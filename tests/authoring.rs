@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::script::Task::{Read, Write};
 use crate::support::script::{Script, extractor, fenced};
+use crate::support::site::{Reply, Site};
 use crate::support::stock::{self, EXTRACT, FOLDER, code, report};
 use crate::support::{CommandExt, Project, repository};
 
@@ -185,7 +186,7 @@ fn with_approve_new_code_waits_for_review() {
 fn the_readme_example_runs_from_its_recording() {
     let project = Project::new();
     let [feed, schema, recording] =
-        ["examples/blog.xml", "schemas/blog-post.json", "examples/blog.replay.jsonl"]
+        ["examples/blog.xml", "schemas/blog-post.json", "examples/blog.replay.json"]
             .map(repository);
     let mut command = project.command("extract --schema");
     command.arg(schema).arg(feed).arg(format!("--model=replay:{}", recording.display()));
@@ -194,4 +195,16 @@ fn the_readme_example_runs_from_its_recording() {
         records.iter().map(|record| record["is_case_study"].as_bool().unwrap()).collect();
     assert_eq!(case_studies, [true, false, true, false]);
     assert_eq!(records[0]["estimated_read_time_minutes"], 4);
+}
+
+#[test]
+fn nothing_that_is_meant_for_git_holds_a_key_or_a_path() {
+    let (project, site) = (stock::project(), Site::start());
+    site.serve("/stock.log?token=hunter22", Reply::ok("text/plain", stock::lines(60)));
+    Script::new(&project).on(Write, &[right()]);
+    project.run(&EXTRACT.replace("stock.log", &site.url("/stock.log?token=hunter22"))).exits(0);
+    let saved = ["manifest.json", "examples/examples.jsonl"].map(|it| project.read(&format!("{FOLDER}/{it}")));
+    for text in saved.into_iter().chain([project.run("runs export last").exits(0).stdout]) {
+        assert!(!text.contains("hunter22") && !text.contains("model.sh"), "{text}");
+    }
 }

@@ -49,7 +49,6 @@ fn a_marked_property_is_filled_for_each_record_and_cached() {
     assert_eq!((model.prompts(Fill).len(), model.prompts(Write).len()), (26, 1));
 
     project.run(&format!("{EXTRACT} --model exec:false")).exits(1);
-    project.run(EXTRACT).exits(0).says("0 model calls");
     std::fs::remove_file(project.home().join("config.toml")).unwrap();
     assert_eq!(project.run(EXTRACT).exits(0).records(), completed(13));
 }

@@ -124,7 +124,7 @@ impl Audit {
         chunk: &[(Item, Vec<Value>)],
     ) -> Result<Vec<Check>> {
         let items: Vec<Item> = chunk.iter().map(|(item, _)| item.clone()).collect();
-        let readings = read(model, key("audit", &items[0]), exact, self.kind, &items).await?;
+        let readings = read(model, "audit", exact, self.kind, &items).await?;
         let mut checks = Vec::new();
         for ((item, records), reading) in chunk.iter().zip(readings) {
             let Some(reading) = reading else { continue };
@@ -167,7 +167,8 @@ impl Audit {
         let text = render_content(input(self.kind, &item.text), INPUT_CHARS).text;
         let question =
             prompt::render("support", json!({ "text": text, "claims": listed.collect::<Value>() }));
-        let reply = model.complete(&Request::new(key("audit-support", item), "", question)).await?;
+        let key = Key::new("audit-support", &hash_text(&item.text)[..16]);
+        let reply = model.complete(&Request::new(key, "", question)).await?;
         let verdicts = find_json(&reply.text).unwrap_or_default();
         let checks = claims.iter().enumerate().filter_map(|(nth, (field, value))| {
             let objection = (!verdicts["supported"][nth].as_bool()?)
@@ -176,8 +177,4 @@ impl Audit {
         });
         Ok(checks.collect())
     }
-}
-
-fn key(purpose: &str, item: &Item) -> Key {
-    Key::new(purpose, &hash_text(&item.text)[..16])
 }

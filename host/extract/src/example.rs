@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use trommel_data::Item;
 use trommel_vet::{Difference, Outcome, differences};
+use url::Url;
 
 /// How much input one version adds to a folder's examples, so that they stay fit for git.
 const BYTE_BUDGET: usize = 192 << 10;
@@ -25,7 +26,16 @@ pub(crate) struct Example {
 
 impl Example {
     pub(crate) fn new(item: Item, records: Vec<Value>) -> Self {
-        Self { origin: place(&item), url: item.url, records, input: item.text }
+        // A feed's or a log's query may hold a key. A page's is part of what the page is.
+        let is_part = item.origin.line.is_some() || item.origin.entry.is_some();
+        let url = item.url.as_deref().and_then(|url| url.parse::<Url>().ok()).map(|mut url| {
+            let _ = (url.set_username(""), url.set_password(None));
+            if is_part && !records.iter().any(|it| it.to_string().contains(url.as_str())) {
+                url.set_query(None);
+            }
+            url.into()
+        });
+        Self { origin: place(&item), url, records, input: item.text }
     }
 
     pub(crate) fn item(&self) -> Item {

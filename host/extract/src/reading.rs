@@ -8,6 +8,7 @@ use trommel_schema::Schema;
 use trommel_vet::{Difference, differences, render_content};
 
 use crate::example::narrowed;
+use crate::folder::hash_text;
 use crate::pipeline::input;
 use crate::prompt;
 
@@ -36,7 +37,7 @@ impl Reading {
 /// One call. An input that the reply does not cover has no reading.
 pub(crate) async fn read(
     model: &Model,
-    key: Key,
+    purpose: &str,
     schema: &Schema,
     kind: Kind,
     items: &[Item],
@@ -52,6 +53,8 @@ pub(crate) async fn read(
         json!({ "schema": format!("{:#}", schema.json()), "most": MOST_RECORDS }),
     );
     let question = prompt::render("read", json!({ "inputs": inputs.collect::<Value>() }));
+    let texts: Value = items.iter().map(|item| &*item.text).collect();
+    let key = Key::new(purpose, &hash_text(&texts.to_string())[..16]);
     let reply = match model.complete(&Request::new(key, system, question)).await {
         Ok(reply) => find_json(&reply.text).unwrap_or_default(),
         Err(error)

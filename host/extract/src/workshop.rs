@@ -47,7 +47,7 @@ impl Workshop {
         let commission = supervisor.commission(&mut inputs).await?;
         ensure!(!commission.is_empty(), "the sources hold no inputs");
         Ok(Self {
-            examiner: Examiner::new(host, &settings, commission, "first"),
+            examiner: Examiner::new(host, &settings, commission),
             supervisor,
             passed: None,
         })

@@ -30,5 +30,5 @@ pub use repair::{Attempt, End, Feedback, Proposal, Propose, Repaired, Turn, Verd
 pub use replay::Replay;
 pub use request::{Delta, Key, Message, Reply, Request, Tool, ToolCall, ToolResult};
 pub use settings::{Providers, Settings};
-pub use spec::Spec;
+pub use spec::{Spec, shareable_name};
 pub use tokens::{Usage, estimate_tokens};

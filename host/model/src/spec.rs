@@ -37,6 +37,15 @@ impl Spec {
     }
 }
 
+/// What to call the model `name` in a file that is shared. A command or a path tells of the machine,
+/// and may hold a secret.
+pub fn shareable_name(name: &str) -> &str {
+    match name.split_once(':') {
+        Some((provider @ ("exec" | "replay"), _)) => provider,
+        _ => name,
+    }
+}
+
 impl FromStr for Spec {
     type Err = anyhow::Error;
 

@@ -18,7 +18,6 @@ const ID: &str = "cross-check";
 const MOST_SHOWN: usize = 5;
 
 pub(super) struct CrossCheck {
-    key: String,
     size: usize,
     /// By the number of the input. Taken once, and held against every later attempt.
     readings: Option<Vec<(usize, Reading)>>,
@@ -29,9 +28,9 @@ pub(super) fn is_its(id: &str) -> bool {
 }
 
 impl CrossCheck {
-    pub(super) fn new(size: Option<usize>, kind: Kind, key: &str) -> Self {
+    pub(super) fn new(size: Option<usize>, kind: Kind) -> Self {
         let default = if matches!(kind, Kind::Page | Kind::Text | Kind::Feed) { 4 } else { 12 };
-        Self { key: key.into(), size: size.unwrap_or(default), readings: None }
+        Self { size: size.unwrap_or(default), readings: None }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -53,16 +52,12 @@ impl CrossCheck {
             return Ok(());
         }
         host.note(format!("cross-checking {}", counted(numbers.len(), "input")));
-        let rows: Vec<_> = numbers.iter().map(|&number| trial.window.row(number)).collect();
-        let items: Vec<_> = rows.iter().map(|row| row.item()).collect();
-        let readings = read(
-            model,
-            trommel_model::Key::new(ID, &self.key),
-            trial.sifter.schema(),
-            rows[0].sifted.kind,
-            &items,
-        )
-        .await?;
+        // In an order of their own, so that a recording fits however they came to be chosen.
+        let mut numbers = numbers.to_vec();
+        numbers.sort_by_key(|&number| trial.window.row(number).text());
+        let items: Vec<_> = numbers.iter().map(|&number| trial.window.row(number).item()).collect();
+        let kind = trial.window.row(0).sifted.kind;
+        let readings = read(model, ID, trial.sifter.schema(), kind, &items).await?;
         let usable = numbers.iter().zip(readings).filter_map(|(&number, it)| Some((number, it?)));
         if self.readings.insert(usable.collect()).is_empty() {
             host.warn(

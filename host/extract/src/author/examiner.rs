@@ -64,8 +64,7 @@ pub(crate) struct Examiner {
 }
 
 impl Examiner {
-    /// `key` names this piece of work in a replay file.
-    pub(crate) fn new(host: &Host, settings: &Settings, commission: Commission, key: &str) -> Self {
+    pub(crate) fn new(host: &Host, settings: &Settings, commission: Commission) -> Self {
         let revision = commission.revision.as_ref();
         let heal = revision.filter(|revision| revision.is_heal);
         // What was settled about the code still holds. What was said about inputs does not.
@@ -84,7 +83,7 @@ impl Examiner {
             last: revision.map(|it| (it.current.source.clone(), it.component.clone())),
             asked: Vec::new(),
             answers: answers.collect(),
-            cross_check: CrossCheck::new(settings.cross_check, commission.kind, key),
+            cross_check: CrossCheck::new(settings.cross_check, commission.kind),
             attempts: 0,
             commission,
         }

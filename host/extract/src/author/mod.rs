@@ -45,7 +45,7 @@ pub(crate) async fn write(
 ) -> Result<Written> {
     let model = host.model("to write an extractor")?;
     host.compiler.ready(commission.language).await?;
-    let mut examiner = Examiner::new(host, settings, commission, key);
+    let mut examiner = Examiner::new(host, settings, commission);
     let (system, brief) = examiner.brief().await?;
     let request = Request::new(Key::new(examiner.purpose, key), system, brief);
 

@@ -1,5 +1,7 @@
 //! What a model is asked to fill in for one record, and the check of its answer.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use trommel_data::Kind;
@@ -26,7 +28,7 @@ pub(super) struct Form {
 /// One record to complete.
 #[derive(Clone)]
 pub(super) struct Task {
-    pub(super) text: String,
+    pub(super) text: Arc<str>,
     url: Option<String>,
     /// What the code gave.
     known: Value,
@@ -36,11 +38,11 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn all_of(row: Row<'_>) -> impl Iterator<Item = Self> {
-        let item = row.item();
+        let (text, url) = (Arc::<str>::from(row.text()), row.item().url);
         let tasks = row.records().into_iter().enumerate();
         tasks.map(move |(nth, known)| Self {
-            text: item.text.clone(),
-            url: item.url.clone(),
+            text: text.clone(),
+            url: url.clone(),
             known,
             nth,
         })

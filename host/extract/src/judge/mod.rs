@@ -110,6 +110,9 @@ impl Judge {
         self.warn_of_teasers(&open);
         self.project(&form, &open, window.bytes());
         answers.extend(self.ask_all(&form, open).await?);
+        if answers.values().any(Result::is_ok) {
+            self.host.run.journal().memo(JUDGES).put(self.schema.hash(), &judge.into()).await?;
+        }
 
         let mut tasks = tasks.into_iter();
         for sifted in &mut window.0 {
@@ -130,18 +133,14 @@ impl Judge {
         Ok(())
     }
 
-    /// Whose answers count. Without a model, those of the last one are still good.
+    /// Whose answers count. Without a model, those of the last one that answered are still good.
     async fn name(&self) -> Result<String> {
-        let judges = self.host.run.journal().memo(JUDGES);
-        let last = judges.get(self.schema.hash()).await?;
-        let last = last.as_ref().and_then(Value::as_str).unwrap_or_default();
-        // A command may hold a secret.
-        match self.host.model.as_ref().map(|model| crate::folder::hash_text(model.name())) {
-            Some(name) if name != last => {
-                judges.put(self.schema.hash(), &name.as_str().into()).await.map(|()| name)
-            }
-            _ => Ok(last.to_owned()),
+        if let Some(model) = &self.host.model {
+            // A command may hold a secret.
+            return Ok(crate::folder::hash_text(model.name()));
         }
+        let last = self.host.run.journal().memo(JUDGES).get(self.schema.hash()).await?;
+        Ok(last.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned())
     }
 
     async fn ask_all(

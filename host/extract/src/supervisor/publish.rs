@@ -86,12 +86,8 @@ impl Supervisor {
         Ok(false)
     }
 
-    /// The command of `exec:` and the file of `replay:` are paths, which do not belong in git.
     fn author(&self) -> Author {
-        let name = self.host.model.as_ref().map_or("mcp".into(), |model| model.name().to_string());
-        match name.split_once(':') {
-            Some((provider @ ("exec" | "replay"), _)) => Author::Model(provider.into()),
-            _ => Author::Model(name),
-        }
+        let name = self.host.model.as_ref().map(|model| trommel_model::shareable_name(model.name()));
+        Author::Model(name.unwrap_or("an MCP client").into())
     }
 }
