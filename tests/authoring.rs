@@ -203,7 +203,8 @@ fn nothing_that_is_meant_for_git_holds_a_key_or_a_path() {
     site.serve("/stock.log?token=hunter22", Reply::ok("text/plain", stock::lines(60)));
     Script::new(&project).on(Write, &[right()]);
     project.run(&EXTRACT.replace("stock.log", &site.url("/stock.log?token=hunter22"))).exits(0);
-    let saved = ["manifest.json", "examples/examples.jsonl"].map(|it| project.read(&format!("{FOLDER}/{it}")));
+    let saved = ["manifest.json", "examples/examples.jsonl"]
+        .map(|it| project.read(&format!("{FOLDER}/{it}")));
     for text in saved.into_iter().chain([project.run("runs export last").exits(0).stdout]) {
         assert!(!text.contains("hunter22") && !text.contains("model.sh"), "{text}");
     }

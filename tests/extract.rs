@@ -163,3 +163,24 @@ fn extraction_is_a_tool_that_keeps_to_its_grants() {
     assert_eq!(call("open/blog.xml").exits(0).json()["data"].as_array().unwrap().len(), 4);
     assert!(call("@open/list.txt").exits(1).json()["data"].is_null());
 }
+
+#[test]
+fn a_failed_run_says_so_in_its_report_and_no_file_is_written_over_by_mistake() {
+    let project = folder();
+    project
+        .write("report.json", r#"{"records": 5}"#)
+        .write("out.jsonl", "{}\n")
+        .write("empty.log", "");
+    for arguments in ["stock.log --schema missing.json", "missing.log --extractor mine"] {
+        project.run(&format!("extract {arguments} --report report.json")).exits(1);
+        assert!(report(&project)["error"].as_str().unwrap().contains("missing"));
+    }
+    let extract = |arguments: &str| {
+        project.run(&format!("extract --extractor mine --out out.jsonl {arguments}"))
+    };
+    extract("./out.jsonl").exits(2).says("overwritten");
+    extract("stock.log --report out.jsonl").exits(2);
+    extract("stock.log --report missing/report.json").exits(1);
+    extract("empty.log").exits(3).says("left as it is");
+    assert_eq!(project.read("out.jsonl"), "{}\n");
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
-use crate::support::script::Task::{Read, Write};
+use crate::support::script::Task::Write;
 use crate::support::script::{Script, extractor, fenced};
 use crate::support::stock::{self, EXTRACT, FOLDER, code, report};
 
@@ -58,6 +58,7 @@ fn a_heal_must_pass_the_old_examples_and_can_be_rolled_back() {
     project.run(&format!("rollback {FOLDER}")).exits(0).says("version 1");
     assert_eq!(project.read(&format!("{FOLDER}/extractor.rs")), code("' '"));
     project.run(&format!("test {FOLDER}")).exits(0);
+    project.run(EXTRACT).exits(3).says("0 model calls");
     project.run(&format!("rollback {FOLDER}")).exits(1).says("no earlier version");
 }
 
@@ -70,8 +71,8 @@ fn a_failed_heal_is_not_paid_for_again_until_a_person_asks() {
         assert_eq!(project.run(EXTRACT).exits(3).records(), stock::records(30));
         assert_eq!(model.prompts(Write).len(), 4);
     }
-    model.on(Write, &[fenced(&healed())]).on(Read, &["I cannot read."]);
-    let ran = project.run("review retry").exits(0).says("no usable reading");
+    model.on(Write, &[fenced(&healed())]);
+    let ran = project.run("review retry").exits(0);
     assert_eq!(ran.records(), stock::records(60)[30..]);
 }
 
@@ -189,4 +190,14 @@ fn a_folder_from_a_newer_release_is_refused() {
     let path = format!("{FOLDER}/manifest.json");
     project.write(&path, project.read(&path).replace("\"format\": 1", "\"format\": 2"));
     project.run(EXTRACT).exits(1).says("format 2").says("upgrade trommel");
+}
+
+#[test]
+fn a_retry_waits_for_approval_if_its_job_did() {
+    let (project, model) = written();
+    project.write("stock.log", changed(60, |number| number >= 30));
+    model.on(Write, &["No.", "No.", "No.", &fenced(&healed())]);
+    project.run(&format!("{EXTRACT} --approve")).exits(3);
+    project.run("review retry").exits(3).says("review accept");
+    assert_eq!(project.read(&format!("{FOLDER}/extractor.rs")), code("' '"));
 }

@@ -89,6 +89,9 @@ fn a_spent_budget_stops_the_run_cleanly_and_the_next_one_goes_on() {
         report["input_tokens"].as_u64().unwrap() + report["output_tokens"].as_u64().unwrap()
             <= 4000
     );
+    project.write("out.jsonl", "{}\n");
+    project.run(&format!("{EXTRACT} --token-budget 10 --out out.jsonl")).exits(3);
+    assert_eq!(project.read("out.jsonl"), "{}\n");
     assert_eq!(project.run(EXTRACT).exits(0).records(), completed(40));
     assert_eq!(model.prompts(Fill).len(), 40);
 }

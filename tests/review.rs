@@ -75,3 +75,28 @@ fn a_run_where_nearly_everything_fails_stops_early_and_keeps_the_old_output() {
         (&100.into(), "{}\n".into())
     );
 }
+
+#[test]
+fn an_incremental_run_retries_its_quarantine_once_the_extractor_has_changed() {
+    let project = project();
+    let arguments = format!("{EXTRACT} --incremental --out out.jsonl");
+    project.run(&arguments).exits(3);
+    project.run(&arguments).exits(0).says("from 0 inputs");
+    project.write("mine.rs", code("[' ', '=']"));
+    project.run(&arguments).exits(3).says("1 extracted");
+    project.run(&arguments).exits(0).says("from 0 inputs");
+    assert_eq!(project.read("out.jsonl").lines().count(), 21);
+}
+
+#[test]
+fn inputs_that_an_incremental_run_is_yet_to_read_are_not_written_twice() {
+    let project = project();
+    let arguments = format!("{EXTRACT} --incremental --out out.jsonl");
+    project.write("stock.log", "nut=4\n".repeat(3000));
+    project.run(&arguments).exits(1);
+    project.write("mine.rs", code("[' ', '=']"));
+    project.run("review retry").exits(3).says("only `trommel extract` can try 100 inputs");
+    project.run(&arguments).exits(0);
+    assert_eq!(project.read("out.jsonl").lines().count(), 3000);
+    project.run("review").says("nothing to review");
+}

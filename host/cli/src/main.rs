@@ -75,9 +75,9 @@ fn run(cli: Cli) -> Result<Exit> {
     exit
 }
 
-/// Ends at Ctrl-C, so that the command is dropped: that stops its children and spares the output.
+/// Ends at a signal, so that the command is dropped: that stops its children and spares the output.
 async fn interruption() {
-    if tokio::signal::ctrl_c().await.is_err() {
+    if signal().await.is_err() {
         std::future::pending::<()>().await;
     }
     // A command that is blocked, as on a question, cannot be dropped.
@@ -85,4 +85,19 @@ async fn interruption() {
         std::thread::sleep(Duration::from_secs(1));
         std::process::exit(Exit::Interrupted as i32);
     });
+}
+
+#[cfg(unix)]
+async fn signal() -> std::io::Result<()> {
+    let mut termination =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    tokio::select! {
+        result = tokio::signal::ctrl_c() => result,
+        _ = termination.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await
 }

@@ -4,8 +4,9 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use trommel_compile::Language;
-use trommel_data::Access;
+use trommel_data::{Access, Kind};
 use trommel_sandbox::Limits;
 use trommel_schema::Schema;
 
@@ -30,6 +31,17 @@ pub struct Output {
     /// Adds `_origin` to each record.
     pub origin: bool,
     pub incremental: bool,
+}
+
+/// What the journal keeps of a job, so that its quarantine is retried on the same terms.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Rerun {
+    pub(crate) schema: Value,
+    pub(crate) target: Target,
+    pub(crate) kind: Kind,
+    pub(crate) output: Output,
+    pub(crate) approve: bool,
+    pub(crate) cross_check: Option<usize>,
 }
 
 #[derive(Clone, Debug)]

@@ -38,6 +38,9 @@ pub struct Report {
     pub audit: BTreeMap<String, Agreement>,
     /// What a person should look at, each in a few words. Empty if nothing.
     pub attention: Vec<String>,
+    /// Why the run failed, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     pub seconds: f64,
     /// The reader of stdout went away, which ended the run.
     #[serde(skip)]

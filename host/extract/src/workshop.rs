@@ -46,11 +46,7 @@ impl Workshop {
         let supervisor = Supervisor::new(host, settings.clone(), schema, inputs.kind, target);
         let commission = supervisor.commission(&mut inputs).await?;
         ensure!(!commission.is_empty(), "the sources hold no inputs");
-        Ok(Self {
-            examiner: Examiner::new(host, &settings, commission),
-            supervisor,
-            passed: None,
-        })
+        Ok(Self { examiner: Examiner::new(host, &settings, commission), supervisor, passed: None })
     }
 
     /// The task, the SDK and the samples: what a model would be shown.

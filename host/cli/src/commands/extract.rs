@@ -4,9 +4,10 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use trommel_compile::Language;
+use trommel_error::usage;
 use trommel_extract::{Answers, Job, Output, Report, Settings, Target};
 use trommel_journal::Run;
 
@@ -84,18 +85,26 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+    args.check_files().map_err(usage)?;
+    let mut report = Report::default();
+    // First, so that the last run's report never passes for this one's.
+    args.save(&Report { error: Some("the run did not finish".into()), ..Report::default() })?;
+    let result = extract(&args, context, &mut report).await;
+    report.error = result.as_ref().err().map(|error| format!("{error:#}"));
+    args.save(&report).and(result)
+}
+
+async fn extract(args: &Args, context: &Context, report: &mut Report) -> Result<Exit> {
     let job = args.job(context).await?;
     let run = journal::start("extract").await?;
     let progress = Arc::new(Progress::default());
-    let mut report = Report::default();
     let result = async {
         let host = context.host(&run, args.model.model(context, &run)?, progress.clone())?;
-        trommel_extract::extract(&host, job, &mut report).await
+        trommel_extract::extract(&host, job, report).await
     };
     let result = result.await;
     progress.clear();
-    let saved = args.report.as_deref().map_or(Ok(()), |path| save(&report, path));
-    conclude(&run, result.and(saved), &report).await
+    conclude(&run, result, report).await
 }
 
 /// Prints the summary line and ends the run.
@@ -109,12 +118,38 @@ pub(super) async fn conclude(run: &Run, result: Result<()>, report: &Report) -> 
     journal::finish(run, exit, json!(report)).await
 }
 
-fn save(report: &Report, path: &Path) -> Result<()> {
-    let text = format!("{:#}\n", json!(report));
-    std::fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))
-}
-
 impl Args {
+    /// Refuses to write over a source, or two things to one file.
+    fn check_files(&self) -> Result<()> {
+        ensure!(
+            self.report.as_deref().is_none_or(|path| path != "-"),
+            "`--report` takes a file, as stdout is for records"
+        );
+        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let written: Vec<_> =
+            self.out.iter().filter(|path| *path != "-").chain(&self.report).collect();
+        for (nth, path) in written.iter().enumerate() {
+            let mut others = self
+                .sources
+                .iter()
+                .map(Path::new)
+                .chain(written[..nth].iter().map(|it| it.as_path()));
+            let target = real(path);
+            ensure!(
+                !others.any(|other| real(other) == target),
+                "`{}` is named twice, and would be overwritten",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    fn save(&self, report: &Report) -> Result<()> {
+        let Some(path) = &self.report else { return Ok(()) };
+        let text = format!("{:#}\n", json!(report));
+        std::fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))
+    }
+
     async fn job(&self, context: &Context) -> Result<Job> {
         let target = match &self.extractor {
             Some(name) => Target::named(name)?,

@@ -40,12 +40,7 @@ impl Task {
     pub(super) fn all_of(row: Row<'_>) -> impl Iterator<Item = Self> {
         let (text, url) = (Arc::<str>::from(row.text()), row.item().url);
         let tasks = row.records().into_iter().enumerate();
-        tasks.map(move |(nth, known)| Self {
-            text: text.clone(),
-            url: url.clone(),
-            known,
-            nth,
-        })
+        tasks.map(move |(nth, known)| Self { text: text.clone(), url: url.clone(), known, nth })
     }
 }
 

@@ -60,13 +60,9 @@ impl Inputs {
             let origin = failure.origin.as_str().unwrap_or_default().to_owned().into();
             (failure.key, Item { origin, url: failure.url, text: failure.input })
         });
-        loop {
-            let batch = Batch::keyed(keyed.by_ref().take(PER_BATCH));
-            if batch.is_empty() {
-                break;
-            }
-            self.ahead.push_back(Event::Batch(batch));
-        }
+        let batches = std::iter::repeat_with(|| Batch::keyed(keyed.by_ref().take(PER_BATCH)));
+        let events = batches.take_while(|batch| !batch.is_empty()).map(Event::Batch);
+        self.ahead = events.chain(self.ahead.drain(..)).collect();
     }
 
     pub(crate) async fn next(&mut self) -> Result<Option<Event>> {

@@ -7,26 +7,21 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use trommel_data::Bookmark;
 use trommel_data::sink::{self, Column, ColumnType, Sink};
-use trommel_data::{Bookmark, Kind};
 use trommel_journal::{Commit, ContentHash, Failure, QuarantineFilter, Quarantined};
 use trommel_schema::{FieldType, Schema};
 
-use super::{Fate, Fault, Row, Sifted, UNJUDGED, Window};
-use crate::{Host, Job, Output, Target};
+use super::{Fate, Fault, Row, Sifted, UNJUDGED, UNREADABLE, Window};
+use crate::job::Rerun;
+use crate::{Host, Job, Output};
 
 const ORIGIN: &str = "_origin";
-
-/// What the journal keeps of a job, so that its quarantine can be retried.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Rerun {
-    pub(crate) schema: Value,
-    pub(crate) target: Target,
-    pub(crate) kind: Kind,
-    pub(crate) output: Output,
-}
+/// For each incremental job, the hash of the extractor that its quarantine was last tried with.
+const EXTRACTORS: &str = "job-extractors";
+/// Ends the kind of a failure whose window was not committed.
+const UNCOMMITTED: &str = " (the run stopped here)";
 
 pub(crate) struct Ledger {
     host: Host,
@@ -80,6 +75,8 @@ impl Ledger {
         if resumed.starts_over {
             self.host.note("the earlier output is gone, so every input is read again");
             self.job.reset().await?;
+            self.job.resolve_earlier(&self.host.run).await?;
+            self.held.clear();
         }
         if resumed.has_other_records {
             self.host
@@ -101,25 +98,36 @@ impl Ledger {
         Ok(Some(stored.map(serde_json::from_value).collect::<Result<_, _>>()?))
     }
 
-    /// What earlier incremental runs could not judge. A plain run reads it again anyway.
-    pub(crate) async fn unjudged(&mut self) -> Result<Vec<Quarantined>> {
-        if !self.output.incremental || self.held.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (job, error_kind) = (Some(self.name.clone()), Some(UNJUDGED.into()));
-        let filter = QuarantineFilter { job, error_kind, ..QuarantineFilter::default() };
-        self.host.run.journal().quarantine(filter, u32::MAX).await
+    pub(crate) fn output(&self) -> &Output {
+        &self.output
     }
 
-    pub(crate) async fn describe(
-        &mut self,
-        schema: &Schema,
-        target: &Target,
-        kind: Kind,
-    ) -> Result<()> {
-        let (schema, target, output) = (schema.json().clone(), target.clone(), self.output.clone());
-        let rerun = serde_json::to_value(Rerun { schema, target, kind, output })?;
-        self.host.run.journal().job(&self.name, rerun).await.map(drop)
+    /// Keeps what is needed to retry the job's quarantine.
+    pub(crate) async fn describe(&mut self, rerun: &Rerun) -> Result<()> {
+        self.host.run.journal().job(&self.name, json!(rerun)).await.map(drop)
+    }
+
+    /// What an incremental run will not read again, but may do better with now: what could not be
+    /// judged, and all else if the last run to finish had another `extractor`.
+    pub(crate) async fn worth_retrying(&mut self, extractor: &str) -> Result<Vec<Quarantined>> {
+        if self.held.is_empty() {
+            return Ok(Vec::new());
+        }
+        let journal = self.host.run.journal();
+        let last = journal.memo(EXTRACTORS).get(&self.name).await?;
+        let error_kind = last.is_some_and(|last| last == extractor).then(|| UNJUDGED.into());
+        let filter =
+            QuarantineFilter { job: Some(self.name.clone()), error_kind, ..Default::default() };
+        let mut entries = journal.quarantine(filter, u32::MAX).await?;
+        entries.retain(|entry| self.can_retry(entry));
+        Ok(entries)
+    }
+
+    /// Not if its text is damaged, nor if an incremental run is yet to read it and would repeat it.
+    pub(crate) fn can_retry(&self, entry: &Quarantined) -> bool {
+        let Failure { key, error_kind, .. } = &entry.failure;
+        let is_yet_to_come = self.output.incremental && error_kind.ends_with(UNCOMMITTED);
+        error_kind != UNREADABLE && !is_yet_to_come && self.held.contains(key)
     }
 
     /// Says how many of the window's failures a person has already dismissed.
@@ -154,7 +162,8 @@ impl Ledger {
 
     /// Keeps some failures of a window that will not be committed.
     pub(crate) async fn quarantine(&mut self, faults: &[(Row<'_>, &Fault)]) -> Result<()> {
-        let quarantined = faults.iter().copied().map(failure).collect();
+        let mut quarantined: Vec<_> = faults.iter().copied().map(failure).collect();
+        quarantined.iter_mut().for_each(|failure| failure.error_kind += UNCOMMITTED);
         self.job.commit(&self.host.run, Commit { quarantined, ..Commit::default() }).await.map(drop)
     }
 
@@ -179,7 +188,13 @@ impl Ledger {
 
     /// Whether finishing would put this run's output in place of an earlier one.
     pub(crate) fn replaces_a_file(&self) -> bool {
-        !self.output.incremental && self.output.path.as_ref().is_some_and(|path| path.is_file())
+        let Output { path, key, incremental, .. } = &self.output;
+        !incremental && key.is_none() && path.as_ref().is_some_and(|path| path.is_file())
+    }
+
+    /// Notes that all of the quarantine has been through `extractor`.
+    pub(crate) async fn tried_with(&mut self, extractor: &str) -> Result<()> {
+        self.host.run.journal().memo(EXTRACTORS).put(&self.name, &extractor.into()).await
     }
 
     /// `saw_all` says that the run read every input of its job.

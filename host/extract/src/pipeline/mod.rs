@@ -8,9 +8,10 @@ mod sift;
 mod window;
 
 pub(crate) use conveyor::{Conveyor, Delivery};
-pub(crate) use fault::{Fault, UNJUDGED, UNREADABLE};
+pub(crate) use fault::Fault;
+use fault::{UNJUDGED, UNREADABLE};
 pub(crate) use inputs::Inputs;
-pub(crate) use ledger::{Ledger, Rerun};
+pub(crate) use ledger::Ledger;
 pub(crate) use sift::has_value;
 pub use sift::{Sifter, Verdict};
 pub(crate) use window::{Fate, Row, Sifted, Window, input, spread};

@@ -12,8 +12,9 @@ use trommel_schema::Schema;
 
 use self::tally::Tally;
 use crate::audit::Audit;
+use crate::job::Rerun;
 use crate::judge::Judge;
-use crate::pipeline::{Conveyor, Delivery, Inputs, Ledger, Rerun, UNREADABLE, Window};
+use crate::pipeline::{Conveyor, Delivery, Inputs, Ledger, Window};
 use crate::supervisor::Supervisor;
 use crate::{Host, Job, Output, Report, Settings, Target};
 
@@ -30,15 +31,26 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
         let mut ledger = Ledger::open(host, name, &schema, output).await?;
         reading.kind = reading.kind.or(target.kind()?);
         reading.resume = ledger.bookmarks().await?;
-        let is_whole = reading.limit.is_none() && reading.since.is_none();
+        let scope = if reading.limit.is_none() && reading.since.is_none() {
+            Scope::Whole
+        } else {
+            Scope::Part
+        };
         let reader = trommel_data::open(&sources, reading, access).await?;
-        let mut inputs = Inputs::new(reader, ledger.progress());
-        inputs.retry(ledger.unjudged().await?);
+        let inputs = Inputs::new(reader, ledger.progress());
 
         let target = target.located(&schema, inputs.kind, inputs.host());
-        ledger.describe(&schema, &target, inputs.kind).await?;
+        let rerun = Rerun {
+            schema: schema.json().clone(),
+            target: target.clone(),
+            kind: inputs.kind,
+            output: ledger.output().clone(),
+            approve: settings.approve,
+            cross_check: settings.cross_check,
+        };
+        ledger.describe(&rerun).await?;
         let run = Run::new(host, ledger, schema, inputs.kind, target, settings);
-        run.drive(inputs, is_whole, report).await
+        run.drive(inputs, scope, report).await
     })
     .await
 }
@@ -54,7 +66,9 @@ pub async fn retry(
 ) -> Result<()> {
     reporting(host, report, async |report: &mut Report| {
         let stored = host.run.journal().rerun(name).await?.context("the job is no longer known")?;
-        let Rerun { schema, target, kind, mut output } = serde_json::from_value(stored)?;
+        let Rerun { schema, target, kind, mut output, approve, cross_check } =
+            serde_json::from_value(stored)?;
+        let settings = Settings { approve, cross_check, ..settings };
         // A folder's schema may have been mended since.
         let schema = match &target {
             Target::Folder(_) => target.schema(None).or_else(|_| Schema::from_value(schema))?,
@@ -63,21 +77,20 @@ pub async fn retry(
         if !output.incremental {
             output = Output { origin: output.origin, ..Output::default() };
         }
-        let unreadable =
-            entries.extract_if(.., |entry| entry.failure.error_kind == UNREADABLE).count();
-        if unreadable > 0 {
-            host.warn(format!(
-                "{} could not be read, and must be mended at the source",
-                counted(unreadable, "input")
-            ));
-            report.flag("unreadable inputs");
-        }
         let ledger = Ledger::open(host, name.into(), &schema, output).await?;
+        let left = entries.extract_if(.., |entry| !ledger.can_retry(entry)).count();
+        if left > 0 {
+            host.warn(format!(
+                "only `trommel extract` can try {} again, from the source",
+                counted(left, "input")
+            ));
+            report.flag("inputs that were not retried");
+        }
         let mut inputs = Inputs::empty(kind);
         inputs.retry(entries);
         let mut run = Run::new(host, ledger, schema, kind, target, settings);
         run.supervisor.insist();
-        run.drive(inputs, false, report).await
+        run.drive(inputs, Scope::Retry, report).await
     })
     .await
 }
@@ -105,6 +118,15 @@ async fn reporting(
         }
         other => other,
     }
+}
+
+/// Which of a job's inputs a run is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Whole,
+    Part,
+    /// Some of its quarantine.
+    Retry,
 }
 
 struct Run {
@@ -140,19 +162,20 @@ impl Run {
         }
     }
 
-    /// `is_whole` says that `inputs` are all of the job's.
-    async fn drive(
-        mut self,
-        mut inputs: Inputs,
-        is_whole: bool,
-        report: &mut Report,
-    ) -> Result<()> {
+    async fn drive(mut self, mut inputs: Inputs, scope: Scope, report: &mut Report) -> Result<()> {
         self.audit.check(&self.host)?;
         report.extractor = self.supervisor.target().name();
         if !self.supervisor.start(&mut inputs, report).await? {
             return Ok(());
         }
+        report.extractor = self.supervisor.target().name();
         report.judged = self.supervisor.judged();
+        // Only a run that keeps progress leaves inputs behind.
+        let extractor = (scope != Scope::Retry && self.ledger.output().incremental)
+            .then(|| self.supervisor.hash());
+        if let Some(extractor) = &extractor {
+            inputs.retry(self.ledger.worth_retrying(extractor).await?);
+        }
         self.judge.announce(&report.judged, inputs.total_bytes());
 
         let mut conveyor = Conveyor::new(inputs, self.supervisor.sifter(), self.jobs);
@@ -165,7 +188,10 @@ impl Run {
             }
         }
         report.unchanged = conveyor.inputs.unchanged;
-        self.finish(is_whole, report).await
+        if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted()) {
+            self.ledger.tried_with(&extractor).await?;
+        }
+        self.finish(scope, report).await
     }
 
     /// Takes one window from its verdict to its commit.
@@ -200,10 +226,10 @@ impl Run {
         Err(hinted(error, "`trommel review` shows some of them; check `--as` and the extractor"))
     }
 
-    async fn finish(self, is_whole: bool, report: &mut Report) -> Result<()> {
+    async fn finish(self, scope: Scope, report: &mut Report) -> Result<()> {
         let Self { host, ledger, judge, audit, tally, .. } = self;
         tally.conclude(report);
-        let saw_all = is_whole && !judge.has_halted() && report.failed_sources() == 0;
+        let has_halted = judge.has_halted();
         judge.conclude(report)?;
         if report.inputs + report.unchanged == 0
             && report.failed_sources() > 0
@@ -211,13 +237,17 @@ impl Run {
         {
             return Err(anyhow!("no source could be read"));
         }
-        if report.records == 0
-            && (report.quarantined > 0 || report.failed_sources() > 0)
-            && ledger.replaces_a_file()
-        {
-            host.warn("there are no records, so the earlier output is left as it is");
+        let lost_inputs = report.quarantined > 0 || report.failed_sources() > 0;
+        let found_nothing = report.inputs == 0 && scope == Scope::Whole;
+        let is_worse = has_halted || found_nothing || (report.records == 0 && lost_inputs);
+        if is_worse && ledger.replaces_a_file() {
+            let why = if has_halted { "the run is not complete" } else { "there are no records" };
+            host.warn(format!("{why}, so the earlier output is left as it is"));
+            report.flag("an output that was not replaced");
         } else {
-            ledger.finish(saw_all).await?;
+            ledger
+                .finish(scope == Scope::Whole && !has_halted && report.failed_sources() == 0)
+                .await?;
         }
         audit.conduct(&host, report).await;
         Ok(())

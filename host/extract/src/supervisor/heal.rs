@@ -126,12 +126,12 @@ impl Supervisor {
         let (error, was_paid_for) =
             match author::write(&self.host, &self.settings, commission, &key).await {
                 Ok(Written::Accepted(candidate)) => {
-                    let memo_key = self.memo_key();
+                    // If this code comes back, by a rollback or a dismissal, a person chose it.
+                    self.remember(symptoms).await?;
                     let is_in_use =
                         self.publish(*candidate, language, reason, is_heal, report).await?;
                     if !is_in_use {
                         self.heals_left = 0;
-                        self.remember(&memo_key, symptoms).await?;
                     }
                     return Ok(is_in_use);
                 }
@@ -140,7 +140,7 @@ impl Supervisor {
             };
         self.host.warn(format!("the extractor stays as it is: {}", trommel_error::render(&error)));
         match was_paid_for {
-            true => self.remember(&self.memo_key(), symptoms).await?,
+            true => self.remember(symptoms).await?,
             false => self.heals_left = 0,
         }
         Ok(false)
@@ -160,35 +160,36 @@ impl Supervisor {
             self.heals_left = 0;
             return self.offer(proposal, report).await.map(Some);
         }
-        if std::mem::take(&mut self.insists)
-            || !symptoms.is_subset(&self.tried(&self.memo_key()).await?.symptoms)
-        {
+        if std::mem::take(&mut self.insists) || !symptoms.is_subset(&self.tried().await?.symptoms) {
             return Ok(None);
         }
         if self.heals_left == super::MOST_HEALS && report.inputs == 0 {
-            self.host.note("a repair of this was tried within the last week, so none is tried now");
+            self.host.note("a repair of this was tried within the last week; `trommel review retry` tries again");
         }
         Ok(Some(false))
     }
 
-    async fn tried(&self, key: &str) -> Result<Tried> {
-        let stored = self.host.run.journal().memo(MEMO).get(key).await?;
+    async fn tried(&self) -> Result<Tried> {
+        let stored = self.host.run.journal().memo(MEMO).get(&self.memo_key()).await?;
         let tried = stored.map(serde_json::from_value::<Tried>).transpose()?;
         Ok(tried
             .filter(|tried| Timestamp::now().duration_since(tried.at) < RESPITE)
             .unwrap_or_default())
     }
 
-    async fn remember(&self, key: &str, mut symptoms: BTreeSet<String>) -> Result<()> {
-        symptoms.extend(self.tried(key).await?.symptoms);
+    async fn remember(&self, mut symptoms: BTreeSet<String>) -> Result<()> {
+        symptoms.extend(self.tried().await?.symptoms);
         let tried = json!(Tried { symptoms, at: Timestamp::now() });
-        self.host.run.journal().memo(MEMO).put(key, &tried).await
+        self.host.run.journal().memo(MEMO).put(&self.memo_key(), &tried).await
     }
 
     /// Other code, another schema or another model may well do better.
     fn memo_key(&self) -> String {
         let source = self.version().map(|version| &version.source);
         let model = self.host.model.as_ref().map(|model| model.name());
-        hash_text(&json!([source, self.schema.hash(), model, self.settings.tries]).to_string())
+        hash_text(
+            &json!([self.target, source, self.schema.hash(), model, self.settings.tries])
+                .to_string(),
+        )
     }
 }

@@ -78,6 +78,13 @@ impl Supervisor {
         }
     }
 
+    /// Changes with the extractor, and with what its records must be.
+    pub(crate) fn hash(&self) -> String {
+        let component =
+            self.loaded.as_ref().map(|loaded| &loaded.component[..]).unwrap_or_default();
+        format!("{}-{}", blake3::hash(component), self.schema.hash())
+    }
+
     fn version(&self) -> Option<&Version> {
         self.loaded.as_ref()?.version.as_ref()
     }

@@ -87,7 +87,8 @@ impl Supervisor {
     }
 
     fn author(&self) -> Author {
-        let name = self.host.model.as_ref().map(|model| trommel_model::shareable_name(model.name()));
+        let name =
+            self.host.model.as_ref().map(|model| trommel_model::shareable_name(model.name()));
         Author::Model(name.unwrap_or("an MCP client").into())
     }
 }

@@ -125,7 +125,8 @@ fn export(details: &Details) -> Result<()> {
         let error = anyhow!("run {} has no model replies to export", details.run.id);
         return Err(hinted(error, "`trommel runs` shows which runs spent tokens"));
     };
-    let (model, day) = (trommel_model::shareable_name(&first.model), details.run.started.strftime("%F"));
+    let (model, day) =
+        (trommel_model::shareable_name(&first.model), details.run.started.strftime("%F"));
     let about = format!("A recording of `{model}`, made on {day}");
     let replies = answered.into_iter().map(|(call, reply)| {
         (
