@@ -205,7 +205,10 @@ fn nothing_that_is_meant_for_git_holds_a_key_or_a_path() {
     project.run(&EXTRACT.replace("stock.log", &site.url("/stock.log?token=hunter22"))).exits(0);
     let saved = ["manifest.json", "examples/examples.jsonl"]
         .map(|it| project.read(&format!("{FOLDER}/{it}")));
-    for text in saved.into_iter().chain([project.run("runs export last").exits(0).stdout]) {
+    for text in saved
+        .into_iter()
+        .chain([project.read("report.json"), project.run("runs export last").exits(0).stdout])
+    {
         assert!(!text.contains("hunter22") && !text.contains("model.sh"), "{text}");
     }
 }

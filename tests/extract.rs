@@ -184,3 +184,13 @@ fn a_failed_run_says_so_in_its_report_and_no_file_is_written_over_by_mistake() {
     extract("empty.log").exits(3).says("left as it is");
     assert_eq!(project.read("out.jsonl"), "{}\n");
 }
+
+#[test]
+fn trying_another_schema_leaves_a_persons_own_alone() {
+    let project = folder();
+    project
+        .run("extract stock.log --extractor mine --fields 'item, count:integer, note?'")
+        .exits(0);
+    assert_eq!(project.read("mine/schema.json"), stock::SCHEMA);
+    project.run("test mine").exits(0);
+}

@@ -201,3 +201,30 @@ fn a_retry_waits_for_approval_if_its_job_did() {
     project.run("review retry").exits(3).says("review accept");
     assert_eq!(project.read(&format!("{FOLDER}/extractor.rs")), code("' '"));
 }
+
+#[test]
+fn an_incremental_run_repeats_no_page_and_comes_back_to_those_that_drifted() {
+    let (project, model) = shop();
+    let nightly = format!("{SHOP} --incremental --out out.jsonl");
+    let count = || project.read("out.jsonl").lines().count();
+    project.run(&nightly).exits(0);
+    let page = project.read("pages/03.html");
+    project.write(
+        "pages/03.html",
+        "<html><title>Access denied</title><body>Please verify that you are a human.</body></html>",
+    );
+    project.run(&nightly).exits(3);
+    project.run(&nightly).exits(3);
+    project.write("pages/03.html", page.replace("<body>", "<meta name=token content=x81><body>"));
+    project.run(&nightly).exits(0).says("1 skipped");
+    assert_eq!(count(), 12);
+
+    write_pages(&project, "cost");
+    for _ in 0..2 {
+        project.run(&format!("{nightly} --frozen")).exits(3).says("drift in `price`");
+        assert_eq!(count(), 24);
+    }
+    model.on(Write, &[fenced(&shop_code(".price, .cost"))]);
+    project.run(&nightly).exits(0);
+    assert!(project.read("out.jsonl").ends_with("{\"name\":\"spring\",\"price\":43.5}\n"));
+}

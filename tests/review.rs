@@ -55,7 +55,7 @@ fn a_retry_adds_to_an_incremental_output_once() {
     project.write("mine.rs", code("[' ', '=']"));
     project.run("review retry").exits(3).says("1 extracted");
     project.run("review retry").exits(3).says("0 extracted");
-    project.run(&arguments).exits(0);
+    project.run(&arguments).says("0 extracted");
     let output = project.read("out.jsonl");
     assert_eq!(
         output.lines().skip(20).collect::<Vec<_>>(),

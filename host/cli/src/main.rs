@@ -67,7 +67,10 @@ fn run(cli: Cli) -> Result<Exit> {
         let interruption = tokio::spawn(interruption());
         tokio::select! {
             exit = cli.command.run(&context) => exit,
-            _ = interruption => Ok(Exit::Interrupted),
+            _ = interruption => {
+                terminal::status("interrupted");
+                Ok(Exit::Interrupted)
+            }
         }
     });
     // A read of stdin cannot be cancelled, and must not keep the process alive.

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use trommel_data::Item;
+use trommel_data::{Item, Kind};
+use trommel_journal::without_credentials;
 use trommel_vet::{Difference, Outcome, differences};
-use url::Url;
 
 /// How much input one version adds to a folder's examples, so that they stay fit for git.
 const BYTE_BUDGET: usize = 192 << 10;
@@ -26,15 +26,12 @@ pub(crate) struct Example {
 
 impl Example {
     pub(crate) fn new(item: Item, records: Vec<Value>) -> Self {
-        // A feed's or a log's query may hold a key. A page's is part of what the page is.
-        let is_part = item.origin.line.is_some() || item.origin.entry.is_some();
-        let url = item.url.as_deref().and_then(|url| url.parse::<Url>().ok()).map(|mut url| {
-            let _ = (url.set_username(""), url.set_password(None));
-            if is_part && !records.iter().any(|it| it.to_string().contains(url.as_str())) {
-                url.set_query(None);
-            }
-            url.into()
-        });
+        // Records that quote the URL hold it anyway, and could not be made again without it.
+        let is_quoted = |url: &str| records.iter().any(|record| record.to_string().contains(url));
+        let url = item
+            .url
+            .as_deref()
+            .map(|url| if is_quoted(url) { url.into() } else { without_credentials(url) });
         Self { origin: place(&item), url, records, input: item.text }
     }
 
@@ -55,6 +52,11 @@ impl Example {
     pub(crate) fn is_met_by(&self, outcome: &Outcome) -> bool {
         !matches!(outcome, Outcome::Failed) && self.differences(outcome).is_empty()
     }
+}
+
+/// The URL to show a model. Only a page's says something about the input.
+pub(crate) fn shown_url(item: &Item, kind: Kind) -> Option<String> {
+    item.url.as_deref().filter(|_| kind == Kind::Page).map(without_credentials)
 }
 
 /// The end of an input's origin. A path would tell of the machine, and a query may hold a key.

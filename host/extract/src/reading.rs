@@ -7,7 +7,7 @@ use trommel_model::{Key, Model, Request, find_json};
 use trommel_schema::Schema;
 use trommel_vet::{Difference, differences, render_content};
 
-use crate::example::narrowed;
+use crate::example::{narrowed, shown_url, with_only};
 use crate::folder::hash_text;
 use crate::pipeline::input;
 use crate::prompt;
@@ -46,7 +46,7 @@ pub(crate) async fn read(
     let contents: Vec<_> =
         items.iter().map(|item| render_content(input(kind, &item.text), budget)).collect();
     let inputs = items.iter().zip(&contents).map(|(item, content)| {
-        json!({ "url": item.url.as_ref().filter(|_| kind == Kind::Page), "text": content.text, "cut": content.cut })
+        json!({ "url": shown_url(item, kind), "text": content.text, "cut": content.cut })
     });
     let system = prompt::render(
         "read-system",
@@ -70,7 +70,7 @@ pub(crate) async fn read(
     let readings = (1..).zip(&contents).map(|(number, content)| {
         let records =
             entries.iter().find(|entry| entry["input"] == number)?["records"].as_array()?;
-        let records = records.iter().map(|record| crate::example::with_only(record, is_declared));
+        let records = records.iter().map(|record| with_only(record, is_declared));
         let records: Vec<Value> = records.collect();
         Some(Reading { is_partial: content.cut || records.len() >= MOST_RECORDS, records })
     });

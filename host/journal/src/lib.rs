@@ -30,3 +30,4 @@ pub use journal::Journal;
 pub use memo::Memo;
 pub use quarantine::{Failure, QuarantineFilter, QuarantineGroup, Quarantined};
 pub use run::{Run, RunId, Status};
+pub use secrets::without_credentials;

@@ -113,6 +113,13 @@ impl Secrets {
     }
 }
 
+/// `text` with the credentials of the URLs in it masked.
+pub fn without_credentials(text: &str) -> String {
+    let mut text = text.to_owned();
+    Secrets::default().scrub_with_urls(&mut text);
+    text
+}
+
 /// `value`, with `edit` applied to each string in it.
 pub(crate) fn edit_strings(mut value: Value, edit: impl Fn(&mut String)) -> Value {
     let mut pending = vec![&mut value];

@@ -1,5 +1,6 @@
 //! `trommel extract`
 
+use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use serde_json::json;
 use trommel_compile::Language;
 use trommel_error::usage;
 use trommel_extract::{Answers, Job, Output, Report, Settings, Target};
-use trommel_journal::Run;
+use trommel_journal::{Run, without_credentials};
 
 use crate::context::Context;
 use crate::flags::limits::LimitFlags;
@@ -96,6 +97,13 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
 
 async fn extract(args: &Args, context: &Context, report: &mut Report) -> Result<Exit> {
     let job = args.job(context).await?;
+    if args.out.is_some()
+        && !args.incremental
+        && args.sources == ["-"]
+        && std::io::stderr().is_terminal()
+    {
+        terminal::status("the file appears when stdin ends; `--incremental` writes as it goes");
+    }
     let run = journal::start("extract").await?;
     let progress = Arc::new(Progress::default());
     let result = async {
@@ -146,6 +154,10 @@ impl Args {
 
     fn save(&self, report: &Report) -> Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
+        let mut report = report.clone();
+        let sources =
+            report.sources.iter_mut().flat_map(|it| it.error.iter_mut().chain([&mut it.source]));
+        sources.chain(&mut report.error).for_each(|text| *text = without_credentials(text));
         let text = format!("{:#}\n", json!(report));
         std::fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))
     }

@@ -9,7 +9,7 @@ use trommel_error::clip;
 use trommel_schema::{FilledBy, Schema};
 use trommel_vet::{Input, choose, render_samples};
 
-use crate::example::{Example, place};
+use crate::example::{Example, place, shown_url};
 use crate::pipeline::{input, spread};
 use crate::{Version, prompt};
 
@@ -110,7 +110,7 @@ impl Commission {
             let records = known.map(|known| {
                 clip(&json!(known.records).to_string(), MOST_KNOWN_CHARS).into_owned()
             });
-            let url = item.url.as_ref().filter(|_| self.kind == Kind::Page);
+            let url = shown_url(item, self.kind);
             json!({ "origin": place(item), "url": url, "text": text, "records": records })
         });
         let revision = self.revision.as_ref().map(|revision| {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use trommel_data::Kind;
+use trommel_data::{Kind, is_teaser};
 use trommel_model::{Key, Request, find_json};
 use trommel_schema::Schema;
-use trommel_vet::render_content;
+use trommel_vet::{Content, render_content};
 
+use crate::example::shown_url;
 use crate::folder::hash_text;
-use crate::pipeline::{Row, input};
+use crate::pipeline::Row;
 use crate::prompt;
 
 /// How much of an input the model reads.
@@ -28,19 +29,36 @@ pub(super) struct Form {
 /// One record to complete.
 #[derive(Clone)]
 pub(super) struct Task {
-    pub(super) text: Arc<str>,
-    url: Option<String>,
+    pub(super) input: Arc<Shown>,
     /// What the code gave.
     known: Value,
     /// Tells apart the records of one input.
     nth: usize,
 }
 
+/// An input as the model reads it, so without the tokens and scripts that change with each fetch.
+pub(super) struct Shown {
+    content: Content,
+    url: Option<String>,
+    /// Of the input's own text.
+    hash: String,
+    pub(super) is_teaser: bool,
+}
+
 impl Task {
-    pub(super) fn all_of(row: Row<'_>) -> impl Iterator<Item = Self> {
-        let (text, url) = (Arc::<str>::from(row.text()), row.item().url);
-        let tasks = row.records().into_iter().enumerate();
-        tasks.map(move |(nth, known)| Self { text: text.clone(), url: url.clone(), known, nth })
+    pub(super) fn all_of(row: Row<'_>) -> Vec<Self> {
+        if row.lines().is_empty() {
+            return Vec::new();
+        }
+        let kind = row.sifted.kind;
+        let input = Arc::new(Shown {
+            content: render_content(row.input(), INPUT_CHARS),
+            url: shown_url(&row.item(), kind),
+            hash: hash_text(row.text()),
+            is_teaser: kind == Kind::Feed && is_teaser(row.text()),
+        });
+        let records = row.records().into_iter().enumerate();
+        records.map(|(nth, known)| Self { input: input.clone(), known, nth }).collect()
     }
 }
 
@@ -60,21 +78,20 @@ impl Form {
     pub(super) fn cache_key(&self, task: &Task, model: &str) -> String {
         // With one record to an input, the answer outlives changes to the code's part of it.
         let record = (task.nth > 0 || self.kind == Kind::Page).then_some(&task.known);
-        hash_text(&json!([task.text, record, self.part.hash(), model]).to_string())
+        hash_text(&json!([task.input.content.text, record, self.part.hash(), model]).to_string())
     }
 
     pub(super) fn request(&self, task: &Task) -> Request {
-        let content = render_content(input(self.kind, &task.text), INPUT_CHARS);
+        let Shown { content, url, hash, .. } = &*task.input;
         let known = task
             .known
             .as_object()
             .filter(|known| !known.is_empty())
             .map(|_| task.known.to_string());
-        let url = task.url.as_ref().filter(|_| self.kind == Kind::Page);
         let question =
             json!({ "url": url, "text": content.text, "cut": content.cut, "known": known });
         let system = prompt::render("fill-system", json!({ "many": self.finds_records }));
-        let key = Key::new("judge", format!("{:.16}-{}", hash_text(&task.text), task.nth));
+        let key = Key::new("judge", format!("{hash:.16}-{}", task.nth));
         Request::new(key, system, prompt::render("fill", question)).with_schema(self.reply_schema())
     }
 

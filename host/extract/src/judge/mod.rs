@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Error, Result, anyhow};
 use futures::{StreamExt, stream};
 use serde_json::Value;
-use trommel_data::{Kind, is_teaser};
+use trommel_data::Kind;
 use trommel_error::{counted, render};
 use trommel_journal::Memo;
 use trommel_model::{End, Model, Proposal, Verdict};
@@ -93,7 +93,7 @@ impl Judge {
         let judge = self.name().await?;
         let keyed = |task| (form.cache_key(&task, &judge), task);
         let tasks: Vec<Vec<_>> =
-            window.rows().map(|row| Task::all_of(row).map(keyed).collect()).collect();
+            window.rows().map(|row| Task::all_of(row).into_iter().map(keyed).collect()).collect();
 
         let mut answers: HashMap<String, Result<Value, String>> = HashMap::new();
         let mut open = Vec::new();
@@ -237,10 +237,10 @@ impl Judge {
     }
 
     fn warn_of_teasers(&mut self, open: &[(String, Task)]) {
-        if self.kind != Kind::Feed || self.has_warned_of_teasers {
+        if self.has_warned_of_teasers {
             return;
         }
-        let teasers = open.iter().filter(|(_, task)| is_teaser(&task.text)).count();
+        let teasers = open.iter().filter(|(_, task)| task.input.is_teaser).count();
         if teasers > 0 {
             self.has_warned_of_teasers = true;
             self.host.warn(format!(

@@ -59,6 +59,10 @@ impl Fault {
         matches!(self.blame, Blame::Code | Blame::Refusal | Blame::Limit)
     }
 
+    pub(crate) fn blames_input(&self) -> bool {
+        self.blame == Blame::Input
+    }
+
     pub(crate) fn hit_a_limit(&self) -> bool {
         self.blame == Blame::Limit
     }

@@ -7,6 +7,7 @@ use trommel_data::{Batch, Event, Item, Kind, Reader};
 use trommel_journal::{ContentHash, Quarantined};
 
 use super::Fault;
+use super::ledger::is_revisited;
 
 /// How far ahead a run reads to find inputs to write an extractor from.
 const SAMPLE_INPUTS: usize = 20_000;
@@ -93,7 +94,7 @@ impl Inputs {
             return Ok(batch);
         };
         let known = job.hashes((0..batch.len()).map(|index| batch.key(index)).collect()).await?;
-        let may_repeat = matches!(self.kind, Kind::Feed | Kind::Page | Kind::Text);
+        let may_repeat = is_revisited(self.kind);
         let fresh = batch.subset((0..batch.len()).filter(|&index| {
             let hash = ContentHash::of(batch.text(index));
             known[index] != Some(hash) && (!may_repeat || self.met.insert((batch.key(index), hash)))

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use trommel_data::Bookmark;
 use trommel_data::sink::{self, Column, ColumnType, Sink};
+use trommel_data::{Bookmark, Kind};
 use trommel_journal::{Commit, ContentHash, Failure, QuarantineFilter, Quarantined};
 use trommel_schema::{FieldType, Schema};
 
@@ -18,6 +18,7 @@ use crate::job::Rerun;
 use crate::{Host, Job, Output};
 
 const ORIGIN: &str = "_origin";
+const REPEAT: &str = "it gives the records that it gave before";
 /// For each incremental job, the hash of the extractor that its quarantine was last tried with.
 const EXTRACTORS: &str = "job-extractors";
 /// Ends the kind of a failure whose window was not committed.
@@ -130,18 +131,32 @@ impl Ledger {
         error_kind != UNREADABLE && !is_yet_to_come && self.held.contains(key)
     }
 
-    /// Says how many of the window's failures a person has already dismissed.
-    pub(crate) async fn commit(&mut self, window: &Window) -> Result<usize> {
+    /// Skips the entries and pages that changed but give the records that they gave before, as a
+    /// page with a fresh token does.
+    pub(crate) async fn skip_repeats(&mut self, window: &mut Window) -> Result<()> {
+        let incremental = self.output.incremental;
+        for sifted in window.0.iter_mut().filter(|sifted| incremental && is_revisited(sifted.kind))
+        {
+            let (keys, now): (_, Vec<_>) = sifted.rows().map(records_entry).unzip();
+            let before = self.job.hashes(keys).await?;
+            let reason = sifted.append(REPEAT);
+            for ((fate, now), before) in sifted.fates.iter_mut().zip(now).zip(before) {
+                if before == Some(now) && matches!(fate, Fate::Extracted(_)) {
+                    *fate = Fate::Skipped(reason.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Says how many of the window's failures a person has already dismissed. Entries and pages
+    /// whose records are `in_doubt` are written, but the next run looks at them again.
+    pub(crate) async fn commit(&mut self, window: &Window, in_doubt: bool) -> Result<usize> {
         let mut commit = Commit::default();
         for sifted in &window.0 {
             self.write(sifted)?;
             if self.output.incremental {
-                match sifted.batch.bookmark() {
-                    Some(mark) => commit.bookmarks.push((mark.source.clone(), json!(mark))),
-                    None => commit
-                        .done
-                        .extend(sifted.rows().map(|row| (row.key(), ContentHash::of(row.text())))),
-                }
+                advance(&mut commit, sifted, in_doubt);
             }
         }
         if !self.held.is_empty() {
@@ -173,8 +188,7 @@ impl Ledger {
                 .try_for_each(|range| self.sink.write(sifted.text[range].as_bytes()));
         }
         let mut buffer = String::new();
-        // An input that fails now keeps the rows that it gave before.
-        for row in sifted.rows().filter(|row| row.fault().is_none()) {
+        for row in sifted.rows().filter(|row| stands_for_itself(*row)) {
             let lines =
                 if self.output.origin { with_origin(row, &mut buffer) } else { row.lines() };
             if self.output.incremental {
@@ -192,9 +206,13 @@ impl Ledger {
         !incremental && key.is_none() && path.as_ref().is_some_and(|path| path.is_file())
     }
 
-    /// Notes that all of the quarantine has been through `extractor`.
-    pub(crate) async fn tried_with(&mut self, extractor: &str) -> Result<()> {
-        self.host.run.journal().memo(EXTRACTORS).put(&self.name, &extractor.into()).await
+    /// Notes that all of the quarantine has been through `extractor`, and says whether the last run
+    /// had another.
+    pub(crate) async fn tried_with(&mut self, extractor: &str) -> Result<bool> {
+        let extractors = self.host.run.journal().memo(EXTRACTORS);
+        let last = extractors.get(&self.name).await?;
+        extractors.put(&self.name, &extractor.into()).await?;
+        Ok(last.is_some_and(|last| last != extractor))
     }
 
     /// `saw_all` says that the run read every input of its job.
@@ -205,6 +223,43 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// Adds to `commit` how far the job is once `sifted` is done.
+fn advance(commit: &mut Commit, sifted: &Sifted, in_doubt: bool) {
+    if let Some(mark) = sifted.batch.bookmark() {
+        return commit.bookmarks.push((mark.source.clone(), json!(mark)));
+    }
+    for row in sifted.rows() {
+        // A block page must not stand in for the page that comes back tomorrow.
+        if !is_revisited(sifted.kind)
+            || (!in_doubt && row.fault().is_none_or(|it| !it.blames_input()))
+        {
+            commit.done.push((row.key(), ContentHash::of(row.text())));
+        }
+        if is_revisited(sifted.kind) && stands_for_itself(row) {
+            commit.done.push(records_entry(row));
+        }
+    }
+}
+
+/// Whether an input of this kind keeps its key when its content changes.
+pub(super) fn is_revisited(kind: Kind) -> bool {
+    matches!(kind, Kind::Feed | Kind::Page | Kind::Text)
+}
+
+/// Otherwise the input keeps the rows that it gave before.
+fn stands_for_itself(row: Row<'_>) -> bool {
+    match row.fate() {
+        Fate::Extracted(_) => true,
+        Fate::Skipped(reason) => row.sifted.text[reason.clone()] != *REPEAT,
+        Fate::Failed(_) => false,
+    }
+}
+
+/// Where the journal keeps which records an input last gave.
+fn records_entry(row: Row<'_>) -> (String, ContentHash) {
+    (format!("records of {}", row.key()), ContentHash::of(row.lines()))
 }
 
 /// Where the valid records are, with neighbours joined so that they are written at once.

@@ -16,7 +16,7 @@ use crate::job::Rerun;
 use crate::judge::Judge;
 use crate::pipeline::{Conveyor, Delivery, Inputs, Ledger, Window};
 use crate::supervisor::Supervisor;
-use crate::{Host, Job, Output, Report, Settings, Target};
+use crate::{Host, Job, Output, Report, Settings, SourceReport, SourceStatus, Target};
 
 /// A run stops once this many inputs have failed in windows where nine in ten did.
 const HOPELESS: usize = 1000;
@@ -36,7 +36,16 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
         } else {
             Scope::Part
         };
-        let reader = trommel_data::open(&sources, reading, access).await?;
+        let reader = trommel_data::open(&sources, reading, access).await.inspect_err(|error| {
+            let (status, error) = (SourceStatus::Failed, Some(format!("{error:#}")));
+            let failed = |source: &String| SourceReport {
+                source: source.clone(),
+                status,
+                inputs: 0,
+                error: error.clone(),
+            };
+            report.sources.extend(sources.iter().map(failed));
+        })?;
         let inputs = Inputs::new(reader, ledger.progress());
 
         let target = target.located(&schema, inputs.kind, inputs.host());
@@ -189,7 +198,9 @@ impl Run {
         }
         report.unchanged = conveyor.inputs.unchanged;
         if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted()) {
-            self.ledger.tried_with(&extractor).await?;
+            if self.ledger.tried_with(&extractor).await? && report.unchanged > 0 {
+                self.host.note("unchanged inputs keep the records of the earlier extractor or schema; delete the output to redo them");
+            }
         }
         self.finish(scope, report).await
     }
@@ -200,7 +211,8 @@ impl Run {
         self.stop_if_hopeless(&window, report).await?;
         let is_direct = self.supervisor.sifter().is_direct();
         self.judge.fill(&mut window, &self.supervisor.judged(), is_direct).await?;
-        let dismissed = self.ledger.commit(&window).await?;
+        self.ledger.skip_repeats(&mut window).await?;
+        let dismissed = self.ledger.commit(&window, !report.drift.is_empty()).await?;
         self.tally.count(&window, dismissed, report);
         self.audit.consider(&window);
         Ok(())

@@ -23,6 +23,8 @@ use crate::{Folder, Host, Report, Settings, Target, Version};
 
 /// How many times one run may try to heal.
 const MOST_HEALS: u32 = 3;
+/// How many lines or rows it takes to show drift.
+const FEWEST_LINES: usize = 10;
 
 pub(crate) struct Supervisor {
     host: Host,
@@ -36,6 +38,8 @@ pub(crate) struct Supervisor {
     heals_left: u32,
     /// Whether to try a heal that has failed before.
     insists: bool,
+    /// The folder is run with a schema that is not its own, and must learn nothing from that.
+    is_on_trial: bool,
 }
 
 impl Supervisor {
@@ -58,6 +62,7 @@ impl Supervisor {
             sifter,
             heals_left,
             insists: false,
+            is_on_trial: false,
         }
     }
 
@@ -141,7 +146,13 @@ impl Supervisor {
 
     fn drifts(&self, window: &Window) -> Vec<Drift> {
         let profile = self.version().and_then(|version| version.manifest.profile.as_ref());
-        profile.map(|profile| drift::detect(profile, window)).unwrap_or_default()
+        // A few lines of a stream may well all be comments.
+        let is_telling = window.len() >= FEWEST_LINES
+            || matches!(self.kind, Kind::Feed | Kind::Page | Kind::Text);
+        profile
+            .filter(|_| is_telling)
+            .map(|profile| drift::detect(profile, window))
+            .unwrap_or_default()
     }
 
     /// Where some failures were accepted with the code, only a rise in them counts, as drift.
@@ -153,7 +164,7 @@ impl Supervisor {
 
     /// Gives a folder that a person wrote its examples and profile, from its first good window.
     fn learn(&mut self, window: &Window) {
-        let Some(folder) = self.folder() else { return };
+        let Some(folder) = self.folder().filter(|_| !self.is_on_trial) else { return };
         let Some(Loaded { component, version: Some(version) }) = &mut self.loaded else { return };
         if version.manifest.profile.is_some() || version.schema.hash() != self.schema.hash() {
             return;

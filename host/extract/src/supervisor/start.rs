@@ -128,6 +128,13 @@ impl Supervisor {
         let saved = &version.manifest;
         version.manifest = saved.successor(saved.author.clone(), reason, saved.language);
         version.move_to(&self.schema)?;
+        // Trying another schema on a person's code leaves their `schema.json` as they wrote it.
+        if version.manifest.author == Author::Person
+            && folder.schema()?.is_some_and(|own| own.hash() != self.schema.hash())
+        {
+            self.is_on_trial = true;
+            return Ok(());
+        }
         folder.add(version, component)
     }
 
