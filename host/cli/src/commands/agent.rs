@@ -12,9 +12,11 @@ use trommel_error::{Hint, counted, usage};
 use trommel_journal::Run;
 use trommel_model::{Error, Usage, no_model};
 
-use self::console::Console;
+pub(super) use self::console::Console;
+use super::code::Reflection;
 use crate::context::Context;
 use crate::extraction_tool::ExtractionTool;
+use crate::flags::checks::CheckFlags;
 use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
@@ -34,8 +36,19 @@ pub(crate) struct Args {
     /// Let the agent write tools that it lacks. They have no grants, and are kept only if you say so
     #[arg(long)]
     write_tools: bool,
+    /// Type-check the code in each answer before it is shown. The flags under Checks imply this
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    checks: CheckFlags,
     #[command(flatten)]
     agent: AgentFlags,
+}
+
+impl Args {
+    fn checks_code(&self) -> bool {
+        self.check || self.checks != CheckFlags::default()
+    }
 }
 
 /// What every command that runs the agent takes.
@@ -53,7 +66,7 @@ pub(super) struct AgentFlags {
     #[command(flatten)]
     grants: GrantFlags,
     #[command(flatten)]
-    limits: LimitFlags,
+    pub(super) limits: LimitFlags,
 }
 
 impl AgentFlags {
@@ -91,7 +104,8 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let schema = args.schema.schema().await?;
     let run = journal::start("agent").await?;
-    let console = Arc::new(Console::new(io::stdout().is_terminal() && schema.is_none()));
+    let is_live = io::stdout().is_terminal() && schema.is_none() && !args.checks_code();
+    let console = Arc::new(Console::new(is_live));
     let setup = match args.agent.setup(context, &run, &console) {
         Ok(setup) => {
             Setup { schema, tool_compiler: args.write_tools.then(|| context.compiler()), ..setup }
@@ -102,11 +116,16 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
     if !model.serves_tools() {
         terminal::warn("an `exec:` model cannot call tools, so the agent has none");
     }
-    let result = work(&args, setup, &console).await;
+    let result = work(&args, setup, &console, context).await;
     conclude(&run, result, model.usage()).await
 }
 
-async fn work(args: &Args, setup: Setup, console: &Console) -> Result<Exit> {
+async fn work(args: &Args, mut setup: Setup, console: &Console, context: &Context) -> Result<Exit> {
+    if args.checks_code() {
+        let options = args.checks.options(None, args.agent.limits.limits(), setup.bounds.tries)?;
+        let reflection = Reflection::new(options, args.task.as_deref(), &setup, context).await?;
+        setup.check = Some(Arc::new(reflection));
+    }
     let mut agent = if args.resume { Agent::resume(setup).await? } else { Agent::new(setup) };
     let result = match &args.task {
         Some(task) => answer(&mut agent, task, console).await,

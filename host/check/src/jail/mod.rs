@@ -1,0 +1,131 @@
+//! Runs a program that is not trusted, under bubblewrap.
+
+mod memory;
+mod outcome;
+mod walls;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use trommel_error::Hint;
+
+use self::outcome::{Outcome, Stop};
+use self::walls::Walls;
+use crate::Evaluation;
+
+/// Threads count too.
+const MAX_PROCESSES: u32 = 64;
+/// Of each stream.
+const MAX_OUTPUT: u64 = 1 << 20;
+/// For finding out whether bubblewrap works, whatever the program's own limits are.
+const TRIAL: Limits = Limits { timeout: Duration::from_secs(60), memory: 256 << 20 };
+
+/// What a program may spend.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub timeout: Duration,
+    /// In bytes, for all its processes together.
+    pub memory: u64,
+}
+
+/// A program, and all that it sees besides the system's own programs and libraries.
+pub(crate) struct Cell<'a> {
+    executable: &'a Path,
+    /// Each stays at its own path.
+    readable: Vec<PathBuf>,
+    pub(crate) arguments: Vec<&'a str>,
+    /// The names in its working folder, and what is behind them. They cannot be changed.
+    pub(crate) files: Vec<(&'a str, PathBuf)>,
+}
+
+impl<'a> Cell<'a> {
+    pub(crate) fn new(executable: &'a Path, readable: Vec<PathBuf>) -> Self {
+        Self { executable, readable, arguments: Vec::new(), files: Vec::new() }
+    }
+}
+
+/// A bubblewrap that is known to work here.
+pub(crate) struct Jail {
+    walls: Walls,
+    limits: Limits,
+}
+
+impl Jail {
+    pub(crate) async fn new(limits: Limits) -> Result<Self> {
+        let trial = async {
+            let walls = Walls::find()?;
+            let cell =
+                Cell { arguments: vec!["--version"], ..Cell::new(&walls.prlimit, Vec::new()) };
+            let outcome = execute(&walls, &cell, TRIAL).await?;
+            if outcome.stop != Stop::Exited(0) {
+                bail!("bubblewrap does not work here: {}", outcome.stderr.trim());
+            }
+            Ok(walls)
+        };
+        let walls =
+            trial.await.context("cannot run code, which is only ever done under bubblewrap");
+        let walls = walls.hint(
+            "install `bubblewrap` 0.8 or later on Linux and allow it user namespaces, or leave out `--run`",
+        )?;
+        Ok(Self { walls, limits })
+    }
+
+    pub(crate) async fn run(&self, cell: Cell<'_>) -> Result<Evaluation> {
+        for (_, file) in cell.files.iter().filter(|(_, path)| path.is_file()) {
+            open_to_all(file)?;
+        }
+        Ok(execute(&self.walls, &cell, self.limits).await?.evaluation(self.limits))
+    }
+}
+
+/// Lets a program read all under `path`, though it runs as another user.
+pub(crate) fn open_to_all(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    for entry in walkdir::WalkDir::new(path) {
+        use std::os::unix::fs::PermissionsExt;
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o755))?;
+        }
+    }
+    Ok(())
+}
+
+async fn execute(walls: &Walls, cell: &Cell<'_>, limits: Limits) -> Result<Outcome> {
+    let mut command = walls.around(cell, limits);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // Everything inside dies with bubblewrap.
+    let mut child = command.kill_on_drop(true).spawn().context("cannot start bubblewrap")?;
+    let id = child.id().context("bubblewrap has no process id")?;
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (out, err) = (child.stdout.take(), child.stderr.take());
+    let output = async { tokio::try_join!(keep(out, &mut stdout), keep(err, &mut stderr)) };
+    let end = async {
+        match output.await {
+            // A shell's way to report a signal, which is also bubblewrap's.
+            Ok(_) => {
+                child.wait().await.map(|status| Stop::Exited(status.code().unwrap_or(128 + 9)))
+            }
+            Err(_) => Ok(Stop::Output),
+        }
+    };
+    let stop = tokio::select! {
+        stop = end => stop?,
+        () = tokio::time::sleep(limits.timeout) => Stop::Time,
+        () = memory::exceeded(id, limits.memory) => Stop::Memory,
+    };
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(Outcome { stop, stdout: text(&stdout), stderr: text(&stderr) })
+}
+
+/// Reads `stream` to its end, or fails once it is too long.
+async fn keep(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Result<()> {
+    let Some(stream) = stream else { return Ok(()) };
+    let length = stream.take(MAX_OUTPUT + 1).read_to_end(kept).await?;
+    ensure!(length as u64 <= MAX_OUTPUT, "there is too much output");
+    Ok(())
+}
