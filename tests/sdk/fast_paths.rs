@@ -111,3 +111,16 @@ fn strings_are_escaped_as_serde_json_escapes_them() {
         ["a", "b", "cde", "0123456789abc", "\"", "\\", "\n", "\0", "\x1f", "\x7f", "é", "🦀"];
     agree(body, 2000, |rng| json!({"text": soup(rng, &pieces, 12)}));
 }
+
+#[test]
+fn text_is_collapsed_as_split_whitespace_would() {
+    let body = r#"
+        let case = input.json()?;
+        let html = case["html"].as_str().unwrap();
+        out.emit(record! {
+            "ours": Page::parse(html).to_string(),
+            "theirs": html.replace("<b>", "").split_whitespace().collect::<Vec<_>>().join(" "),
+        })"#;
+    let pieces = [" ", " ", " ", "a", "bc de", "seventeen letters", "\n", "\u{a0}", "é", "<b>"];
+    agree(body, 3000, |rng| json!({"html": soup(rng, &pieces, 20)}));
+}

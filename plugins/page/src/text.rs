@@ -102,15 +102,18 @@ impl Text {
         });
     }
 
-    pub(crate) fn push(&mut self, text: &str) {
-        for (index, word) in text.split(char::is_whitespace).enumerate() {
-            if index > 0 {
+    pub(crate) fn push(&mut self, mut text: &str) {
+        while !text.is_empty() {
+            let rest = text.trim_start();
+            if rest.len() < text.len() {
                 self.gap.get_or_insert(' ');
             }
-            if !word.is_empty() {
+            let words = tidy_start(rest);
+            if !words.is_empty() {
                 self.text.extend(self.gap.take().filter(|_| !self.text.is_empty()));
-                self.text.push_str(word);
+                self.text.push_str(words);
             }
+            text = &rest[words.len()..];
         }
     }
 
@@ -122,4 +125,23 @@ impl Text {
     pub(crate) fn finish(self) -> Option<String> {
         Some(self.text).filter(|text| !text.is_empty())
     }
+}
+
+/// The words that `text` starts with, as far as single spaces separate them.
+fn tidy_start(text: &str) -> &str {
+    const LANES: usize = 16;
+    // Without a branch, so that it compiles to SIMD.
+    let is_tidy_ascii = |chunk: &[u8; LANES + 1]| {
+        let pairs = chunk.iter().zip(&chunk[1..]);
+        pairs.fold(true, |tidy, (&byte, &next)| {
+            tidy & (byte.cast_signed() >= 0x20) & ((byte != b' ') | (next != b' '))
+        })
+    };
+    let mut at = 0;
+    while text.as_bytes()[at..].first_chunk().is_some_and(is_tidy_ascii) {
+        at += LANES;
+    }
+    let rest = &text[at..];
+    let end = rest.find(char::is_whitespace).unwrap_or(rest.len());
+    text[..at + end].trim_end()
 }

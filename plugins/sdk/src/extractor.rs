@@ -1,6 +1,7 @@
 //! Unpacks a batch into calls of the author's function, and packs what comes of them.
 
-use std::fmt::Display;
+use std::cell::OnceCell;
+use std::fmt::{self, Display};
 use std::io::Write as _;
 
 use serde::{Deserialize, Serialize};
@@ -11,10 +12,11 @@ use crate::bindings::extractor_world::trommel::plugin::meter;
 use crate::{Context as _, Error, Page, Result, json, log};
 
 /// One feed entry, page, line, row or document.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     text: &'a str,
-    url: Option<&'a str>,
+    index: usize,
+    context: &'a BatchContext,
 }
 
 impl<'a> Input<'a> {
@@ -37,13 +39,19 @@ impl<'a> Input<'a> {
 
     /// Where the input came from, if that is known.
     pub fn url(&self) -> Option<&'a str> {
-        self.url
+        self.context.url(self.index)
     }
 
     /// `link` as an absolute URL. It stays as it is if the input has no URL to resolve it against.
     pub fn resolve(&self, link: &str) -> String {
-        let resolved = self.url.and_then(|base| url::Url::parse(base).ok()?.join(link).ok());
+        let resolved = self.url().and_then(|base| url::Url::parse(base).ok()?.join(link).ok());
         resolved.map_or_else(|| link.to_owned(), String::from)
+    }
+}
+
+impl fmt::Debug for Input<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("text", &self.text).field("url", &self.url()).finish()
     }
 }
 
@@ -120,10 +128,24 @@ impl Output {
     }
 }
 
-#[derive(Deserialize)]
+/// Parsed on first use, so that an extractor that never asks is built without a JSON parser.
 struct BatchContext {
+    json: String,
+    origins: OnceCell<Origins>,
+}
+
+#[derive(Deserialize)]
+struct Origins {
     url: Option<String>,
     urls: Option<Vec<Option<String>>>,
+}
+
+impl BatchContext {
+    fn url(&self, index: usize) -> Option<&str> {
+        let parse = || serde_json::from_str(&self.json).expect("the host sends a JSON context");
+        let Origins { url, urls } = self.origins.get_or_init(parse);
+        urls.as_ref().map_or(url, |urls| &urls[index]).as_deref()
+    }
 }
 
 /// Calls `extract` for each input of `batch`.
@@ -132,8 +154,7 @@ pub fn run_batch(
     extract: fn(&Input<'_>, &mut Output) -> Result<()>,
 ) -> wire::Output {
     log::report_panics();
-    let context: BatchContext =
-        serde_json::from_str(&batch.context).expect("the host sends a JSON context");
+    let context = &BatchContext { json: batch.context, origins: OnceCell::new() };
     // SAFETY: the contract has the host send UTF-8, and checking it again would be paid per byte.
     let texts = unsafe { std::str::from_utf8_unchecked(&batch.data) };
     let mut out = Output { data: Vec::with_capacity(4096), state: State::Untouched };
@@ -141,8 +162,7 @@ pub fn run_batch(
     let mut from = 0;
     for (index, &to) in batch.ends.iter().enumerate() {
         meter::begin(index as u32);
-        let url = context.urls.as_ref().map_or(&context.url, |urls| &urls[index]);
-        let input = Input { text: &texts[from..to as usize], url: url.as_deref() };
+        let input = Input { text: &texts[from..to as usize], index, context };
         let start = out.data.len();
         let result = extract(&input, &mut out);
         let status = out.finish_input(start, result);
