@@ -47,7 +47,7 @@ async fn run_with_cache(cache: &Path, wasm: &[u8], inputs: &[&str], limits: Limi
     let extractor = Sandbox::new(cache).unwrap().load_extractor(wasm).await.unwrap();
     let ends: Vec<_> = (1..=inputs.len()).map(|n| inputs[..n].concat().len() as u32).collect();
     let context = r#"{"kind":"lines","url":null}"#;
-    let done = extractor.extract(&inputs.concat(), &ends, context, &limits).await;
+    let done = extractor.extract(&inputs.concat(), &ends, |_| context.into(), &limits).await;
     let worded = done.outcomes.into_iter().map(|outcome| match outcome {
         Outcome::Extracted(range) => {
             format!("ok {}", trommel_error::clip(done.text[range].trim(), 20))

@@ -200,3 +200,22 @@ fn what_was_fetched_is_revalidated_and_serves_offline() {
     assert_eq!(texts(&echo(&project, &format!("{url} --offline")).exits(0)), [html("two")]);
     assert_eq!(site.visits().len(), asked);
 }
+
+#[test]
+fn each_page_keeps_its_own_url_however_its_batch_is_cut() {
+    let site = Site::start();
+    let paths = ["/a", "/panic", "/b", "/c", "/d", "/e"];
+    for path in paths {
+        site.page(path, &html(&"long ".repeat(10_000)));
+    }
+    let extractor = r#"use trommel_sdk::prelude::*;
+        fn extract(input: &Input, out: &mut Output) -> Result<()> {
+            assert!(!input.url().unwrap().ends_with("panic"));
+            out.emit(record! { "url": input.url() })
+        }"#;
+    let urls = paths.map(|path| site.url(path)).join(" ");
+    let command = format!("extract {urls} --fields url --extractor url.rs --origin --frozen");
+    let records = project().write("url.rs", extractor).run(&command).exits(3).records();
+    assert_eq!(records.len(), paths.len() - 1);
+    assert!(records.iter().all(|record| record["url"] == record["_origin"]), "{records:?}");
+}

@@ -113,8 +113,8 @@ impl Sifter {
         let Some(extractor) = extractor.as_ref().filter(|_| !batch.is_empty()) else {
             return ("{}\n".into(), vec![Fate::Extracted(0..3); batch.len()]);
         };
-        let context = self.context(batch);
-        let extraction = extractor.extract(batch.data(), batch.ends(), &context, limits).await;
+        let context = |span| self.context(batch, span);
+        let extraction = extractor.extract(batch.data(), batch.ends(), context, limits).await;
         let mut text = extraction.text;
         let fates = extraction.outcomes.into_iter().map(|outcome| match outcome {
             Outcome::Extracted(lines) => match self.validate(&mut text, lines) {
@@ -128,11 +128,11 @@ impl Sifter {
         (text, fates)
     }
 
-    /// What the guest is told about where its inputs came from.
-    fn context(&self, batch: &Batch) -> String {
-        let urls = || (0..batch.len()).map(|index| batch.url(index));
-        let mut context = json!({ "kind": self.0.kind, "url": batch.url(0) });
-        if urls().any(|url| url != batch.url(0)) {
+    /// What the guest is told about where the inputs in `span` came from.
+    fn context(&self, batch: &Batch, span: Range<usize>) -> String {
+        let (first, urls) = (batch.url(span.start), || span.clone().map(|index| batch.url(index)));
+        let mut context = json!({ "kind": self.0.kind, "url": first });
+        if urls().any(|url| url != first) {
             context["urls"] = urls().collect();
         }
         context.to_string()

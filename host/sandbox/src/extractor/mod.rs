@@ -17,6 +17,9 @@ use crate::guest::{Guest, Running};
 use crate::{Failure, FailureKind, Limits};
 
 const INTERFACE: &str = "trommel:plugin/extractor@1.0.0";
+/// A batch is handed over in parts of about this size, so that a guest keeps reusing a few pages
+/// of memory. Touching a new page costs as much as extracting several lines.
+const CALL_BYTES: u32 = 128 << 10;
 
 /// A loaded extractor. Clones share its code, and any number of batches can run at once.
 #[derive(Clone)]
@@ -34,8 +37,8 @@ impl Extractor {
         Ok(Self { guest, extract })
     }
 
-    /// Runs the inputs laid end to end in `data`, starting from a fresh instance. `context` is
-    /// the JSON that describes their source.
+    /// Runs the inputs laid end to end in `data`, starting from a fresh instance. `context`
+    /// gives the JSON that describes the source of some of them.
     ///
     /// # Panics
     ///
@@ -44,10 +47,10 @@ impl Extractor {
         &self,
         data: &str,
         ends: &[u32],
-        context: &str,
+        context: impl Fn(Range<usize>) -> String + Sync,
         limits: &Limits,
     ) -> Extraction {
-        let inputs = Inputs { data, ends, context };
+        let inputs = Inputs { data, ends, context: &context };
         let mut plan = Plan::new(ends.len(), if self.guest.metered { ends.len() } else { 1 });
         let mut done = Extraction { text: String::new(), outcomes: Vec::with_capacity(ends.len()) };
         // An instance that has served a call, and can serve another.
@@ -62,7 +65,7 @@ impl Extractor {
                     }
                     continue;
                 }
-                Step::Run(span) => (span, used.take()),
+                Step::Run(span) => (inputs.first_part(span), used.take()),
                 Step::RunAfresh(span) => (span, None),
             };
             let fresh = reusable.is_none();
@@ -97,7 +100,7 @@ impl Extractor {
         limits: &Limits,
         done: &mut Extraction,
     ) -> Result<(), Failure> {
-        let start = span.start.checked_sub(1).map_or(0, |before| inputs.ends[before]);
+        let start = inputs.start(span.start);
         let ends: Vec<u32> = inputs.ends[span.clone()].iter().map(|end| end - start).collect();
         let data = &inputs.data.as_bytes()[start as usize..inputs.ends[span.end - 1] as usize];
         let sizes: Vec<usize> = std::iter::once(&0)
@@ -107,7 +110,7 @@ impl Extractor {
             .collect();
 
         running.limit_output(output_limit(limits, done, ends.len(), data.len()));
-        let batch = abi::Batch { data, ends: &ends, context: inputs.context };
+        let batch = abi::Batch { data, ends: &ends, context: &(inputs.context)(span) };
         let output = running.call_typed(self.extract, (batch,), sizes).await?;
         done.append(output, ends.len(), |input| running.take_log(input))
             .map_err(|rule| Failure::new(FailureKind::Contract, rule, running.take_log(0)))
@@ -118,7 +121,20 @@ impl Extractor {
 struct Inputs<'a> {
     data: &'a str,
     ends: &'a [u32],
-    context: &'a str,
+    context: &'a (dyn Fn(Range<usize>) -> String + Sync),
+}
+
+impl Inputs<'_> {
+    fn start(&self, input: usize) -> u32 {
+        input.checked_sub(1).map_or(0, |before| self.ends[before])
+    }
+
+    /// As much of `span` as goes into one call, which is at least one input.
+    fn first_part(&self, span: Range<usize>) -> Range<usize> {
+        let start = self.start(span.start);
+        let fitting = self.ends[span.clone()].partition_point(|end| end - start <= CALL_BYTES);
+        span.start..span.start + fitting.max(1)
+    }
 }
 
 /// The bytes that a call over `inputs` inputs of `bytes` in all may return.
