@@ -36,6 +36,9 @@ use self::sqlite::Sqlite;
 pub use self::stdout::ClosedPipe;
 use self::stdout::Stdout;
 
+/// The SQLite table, unless another is named.
+pub const DEFAULT_TABLE: &str = "records";
+
 /// An open output. While it lives, no other run can write to the same file.
 pub struct Sink {
     output: Box<dyn Output>,

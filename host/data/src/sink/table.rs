@@ -33,7 +33,7 @@ impl Table {
             return Err(anyhow!("a table needs a column, and the schema names no field"))
                 .hint("list the fields under `properties`");
         }
-        let name = options.table.clone().unwrap_or_else(|| "records".into());
+        let name = options.table.clone().unwrap_or_else(|| super::DEFAULT_TABLE.into());
         Ok(Self {
             key: names.iter().position(|name| Some(*name) == options.key.as_deref()),
             header: Header::new(names.into_iter().map(String::from)),

@@ -62,9 +62,10 @@ impl Ledger {
         // Relative where it can be, so that a project can be moved with its journal.
         let here = std::env::current_dir()?;
         let path = path.as_ref().map(|path| path.strip_prefix(&here).unwrap_or(path));
+        let table = table.as_deref().unwrap_or(sink::DEFAULT_TABLE);
         let identity = match (incremental, path) {
             (true, Some(path)) => json!([path, table]),
-            (true, None) => json!([job.schema.hash(), job.target]),
+            (true, None) => json!([job.schema.hash()]),
             (false, _) => json!([path, table, job.schema.title(), job.target, job.sources]),
         };
         Ok(blake3::hash(identity.to_string().as_bytes()).to_hex()[..16].to_owned())

@@ -243,17 +243,16 @@ impl Run {
         tally.conclude(report);
         let has_halted = judge.has_halted();
         judge.conclude(report)?;
-        if report.inputs + report.unchanged == 0
-            && report.failed_sources() > 0
-            && report.failed_sources() == report.sources.len()
-        {
+        let all_failed = report.failed_sources() > 0 && report.failed_sources() == report.sources.len();
+        if all_failed && report.inputs + report.unchanged == 0 {
             return Err(anyhow!("no source could be read"));
         }
         let lost_inputs = report.quarantined > 0 || report.failed_sources() > 0;
         let found_nothing = report.inputs == 0 && scope == Scope::Whole;
-        let is_worse = has_halted || found_nothing || (report.records == 0 && lost_inputs);
+        let is_cut_short = has_halted || all_failed;
+        let is_worse = is_cut_short || found_nothing || (report.records == 0 && lost_inputs);
         if is_worse && ledger.replaces_a_file() {
-            let why = if has_halted { "the run is not complete" } else { "there are no records" };
+            let why = if is_cut_short { "the run is not complete" } else { "there are no records" };
             host.warn(format!("{why}, so the earlier output is left as it is"));
             report.flag("an output that was not replaced");
         } else {
