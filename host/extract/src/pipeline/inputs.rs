@@ -7,7 +7,7 @@ use trommel_data::{Batch, Event, Item, Kind, Reader};
 use trommel_journal::{ContentHash, Quarantined};
 
 use super::Fault;
-use super::ledger::is_revisited;
+use super::progress::is_revisited;
 
 /// How far ahead a run reads to find inputs to write an extractor from.
 const SAMPLE_INPUTS: usize = 20_000;

@@ -4,21 +4,20 @@
 //! incremental run end with every record exactly once.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use anyhow::Result;
-use serde_json::{Value, json};
-use trommel_data::sink::{self, Column, ColumnType, Sink};
-use trommel_data::{Bookmark, Kind};
-use trommel_journal::{Commit, ContentHash, Failure, QuarantineFilter, Quarantined};
-use trommel_schema::{FieldType, Schema};
+use serde_json::json;
+use trommel_data::Bookmark;
+use trommel_data::sink::{self, Sink};
+use trommel_journal::{Commit, Failure, QuarantineFilter, Quarantined};
+use trommel_schema::Schema;
 
-use super::{Fate, Fault, Row, Sifted, UNJUDGED, UNREADABLE, Window};
+use super::progress::{advance, skip_repeats, stands_for_itself};
+use super::records::{columns, stretches, with_origin};
+use super::{Fault, Row, Sifted, UNJUDGED, UNREADABLE, Window};
 use crate::job::Rerun;
 use crate::{Host, Job, Output};
 
-const ORIGIN: &str = "_origin";
-const REPEAT: &str = "it gives the records that it gave before";
 /// For each incremental job, the hash of the extractor that its quarantine was last tried with.
 const EXTRACTORS: &str = "job-extractors";
 /// Ends the kind of a failure whose window was not committed.
@@ -132,22 +131,8 @@ impl Ledger {
         error_kind != UNREADABLE && !is_yet_to_come && self.held.contains(key)
     }
 
-    /// Skips the entries and pages that changed but give the records that they gave before, as a
-    /// page with a fresh token does.
     pub(crate) async fn skip_repeats(&mut self, window: &mut Window) -> Result<()> {
-        let incremental = self.output.incremental;
-        for sifted in window.0.iter_mut().filter(|sifted| incremental && is_revisited(sifted.kind))
-        {
-            let (keys, now): (_, Vec<_>) = sifted.rows().map(records_entry).unzip();
-            let before = self.job.hashes(keys).await?;
-            let reason = sifted.append(REPEAT);
-            for ((fate, now), before) in sifted.fates.iter_mut().zip(now).zip(before) {
-                if before == Some(now) && matches!(fate, Fate::Extracted(_)) {
-                    *fate = Fate::Skipped(reason.clone());
-                }
-            }
-        }
-        Ok(())
+        if self.output.incremental { skip_repeats(&self.job, window).await } else { Ok(()) }
     }
 
     /// Says how many of the window's failures a person has already dismissed. Entries and pages
@@ -226,77 +211,6 @@ impl Ledger {
     }
 }
 
-/// Adds to `commit` how far the job is once `sifted` is done.
-fn advance(commit: &mut Commit, sifted: &Sifted, in_doubt: bool) {
-    if let Some(mark) = sifted.batch.bookmark() {
-        return commit.bookmarks.push((mark.source.clone(), json!(mark)));
-    }
-    for row in sifted.rows() {
-        // A block page must not stand in for the page that comes back tomorrow.
-        if !is_revisited(sifted.kind)
-            || (!in_doubt && row.fault().is_none_or(|it| !it.blames_input()))
-        {
-            commit.done.push((row.key(), ContentHash::of(row.text())));
-        }
-        if is_revisited(sifted.kind) && stands_for_itself(row) {
-            commit.done.push(records_entry(row));
-        }
-    }
-}
-
-/// Whether an input of this kind keeps its key when its content changes.
-pub(super) fn is_revisited(kind: Kind) -> bool {
-    matches!(kind, Kind::Feed | Kind::Page | Kind::Text)
-}
-
-/// Otherwise the input keeps the rows that it gave before.
-fn stands_for_itself(row: Row<'_>) -> bool {
-    match row.fate() {
-        Fate::Extracted(_) => true,
-        Fate::Skipped(reason) => row.sifted.text[reason.clone()] != *REPEAT,
-        Fate::Failed(_) => false,
-    }
-}
-
-/// Where the journal keeps which records an input last gave.
-fn records_entry(row: Row<'_>) -> (String, ContentHash) {
-    (format!("records of {}", row.key()), ContentHash::of(row.lines()))
-}
-
-/// Where the valid records are, with neighbours joined so that they are written at once.
-fn stretches(sifted: &Sifted) -> impl Iterator<Item = Range<usize>> {
-    let ranges = sifted.fates.iter().filter_map(|fate| match fate {
-        Fate::Extracted(range) => Some(range.clone()),
-        Fate::Skipped(_) | Fate::Failed(_) => None,
-    });
-    let mut ranges = ranges.peekable();
-    std::iter::from_fn(move || {
-        let mut stretch = ranges.next()?;
-        while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
-            stretch.end = next.end;
-        }
-        Some(stretch)
-    })
-}
-
-fn with_origin<'a>(row: Row<'_>, buffer: &'a mut String) -> &'a str {
-    let origin = json!(row.origin()).to_string();
-    buffer.clear();
-    for record in row.lines().lines() {
-        if record.contains(ORIGIN) {
-            // The record may have one of its own, which must not be doubled.
-            let mut record: Value = serde_json::from_str(record).expect("a valid record is JSON");
-            record[ORIGIN] = json!(row.origin());
-            buffer.extend([&record.to_string(), "\n"]);
-            continue;
-        }
-        let open = record.trim_end().strip_suffix('}').expect("a valid record is an object");
-        let comma = if open.trim() == "{" { "" } else { "," };
-        buffer.extend([open, comma, "\"", ORIGIN, "\":", &origin, "}\n"]);
-    }
-    buffer
-}
-
 fn failure((row, fault): (Row<'_>, &Fault)) -> Failure {
     let item = row.item();
     Failure {
@@ -308,19 +222,4 @@ fn failure((row, fault): (Row<'_>, &Fault)) -> Failure {
         error_kind: fault.kind.clone(),
         error: fault.message.clone(),
     }
-}
-
-fn columns(schema: &Schema, origin: bool) -> Vec<Column> {
-    let declared = schema.fields().iter().filter(|field| !origin || field.name != ORIGIN);
-    let columns = declared.map(|field| {
-        let ty = match field.kind {
-            FieldType::Text => ColumnType::Text,
-            FieldType::Integer => ColumnType::Integer,
-            FieldType::Number => ColumnType::Number,
-            FieldType::Boolean => ColumnType::Boolean,
-            FieldType::Json => ColumnType::Json,
-        };
-        Column { name: field.name.clone(), ty }
-    });
-    columns.chain(origin.then(|| Column { name: ORIGIN.into(), ty: ColumnType::Text })).collect()
 }

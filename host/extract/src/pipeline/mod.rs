@@ -4,6 +4,8 @@ mod conveyor;
 mod fault;
 mod inputs;
 mod ledger;
+mod progress;
+mod records;
 mod sift;
 mod window;
 

@@ -1,0 +1,60 @@
+//! Valid records, as a sink takes them.
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+use trommel_data::sink::{Column, ColumnType};
+use trommel_schema::{FieldType, Schema};
+
+use super::{Fate, Row, Sifted};
+
+const ORIGIN: &str = "_origin";
+
+/// Where the valid records are, with neighbours joined so that they are written at once.
+pub(super) fn stretches(sifted: &Sifted) -> impl Iterator<Item = Range<usize>> {
+    let ranges = sifted.fates.iter().filter_map(|fate| match fate {
+        Fate::Extracted(range) => Some(range.clone()),
+        Fate::Skipped(_) | Fate::Failed(_) => None,
+    });
+    let mut ranges = ranges.peekable();
+    std::iter::from_fn(move || {
+        let mut stretch = ranges.next()?;
+        while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
+            stretch.end = next.end;
+        }
+        Some(stretch)
+    })
+}
+
+pub(super) fn with_origin<'a>(row: Row<'_>, buffer: &'a mut String) -> &'a str {
+    let origin = json!(row.origin()).to_string();
+    buffer.clear();
+    for record in row.lines().lines() {
+        if record.contains(ORIGIN) {
+            // The record may have one of its own, which must not be doubled.
+            let mut record: Value = serde_json::from_str(record).expect("a valid record is JSON");
+            record[ORIGIN] = json!(row.origin());
+            buffer.extend([&record.to_string(), "\n"]);
+            continue;
+        }
+        let open = record.trim_end().strip_suffix('}').expect("a valid record is an object");
+        let comma = if open.trim() == "{" { "" } else { "," };
+        buffer.extend([open, comma, "\"", ORIGIN, "\":", &origin, "}\n"]);
+    }
+    buffer
+}
+
+pub(super) fn columns(schema: &Schema, origin: bool) -> Vec<Column> {
+    let declared = schema.fields().iter().filter(|field| !origin || field.name != ORIGIN);
+    let columns = declared.map(|field| {
+        let ty = match field.kind {
+            FieldType::Text => ColumnType::Text,
+            FieldType::Integer => ColumnType::Integer,
+            FieldType::Number => ColumnType::Number,
+            FieldType::Boolean => ColumnType::Boolean,
+            FieldType::Json => ColumnType::Json,
+        };
+        Column { name: field.name.clone(), ty }
+    });
+    columns.chain(origin.then(|| Column { name: ORIGIN.into(), ty: ColumnType::Text })).collect()
+}
