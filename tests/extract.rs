@@ -201,13 +201,18 @@ fn a_source_that_breaks_midway_does_not_replace_a_whole_output() {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
     std::io::Write::write_all(&mut packed, stock::lines(60_000).as_bytes()).unwrap();
     project.write("cut.log.gz", &packed.finish().unwrap()[..400_000]).write("out.jsonl", "{}\n");
-    project.run("extract cut.log.gz --extractor mine --out out.jsonl").exits(3).says("left as it is");
+    project
+        .run("extract cut.log.gz --extractor mine --out out.jsonl")
+        .exits(3)
+        .says("left as it is");
     assert_eq!(project.read("out.jsonl"), "{}\n");
 }
 
 #[test]
 fn progress_does_not_depend_on_how_the_extractor_is_spelt() {
     let project = folder();
-    let run = |name: &str| project.run(&format!("extract stock.log --incremental --extractor {name}")).exits(0);
+    let run = |name: &str| {
+        project.run(&format!("extract stock.log --incremental --extractor {name}")).exits(0)
+    };
     assert_eq!((run("mine").records().len(), run("./mine/").records().len()), (60, 0));
 }

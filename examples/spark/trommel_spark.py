@@ -64,6 +64,8 @@ def extract(
 
 def _run(rows: Iterable[Row], bundle: str, allow_drift: bool) -> Iterator[Outcome]:
     shipped = Path(SparkFiles.get(bundle)).resolve()
+    # Spark unpacks an archive without its permissions.
+    (shipped / "trommel").chmod(0o755)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         with (work / "partition").open("w", encoding="utf-8", newline="") as partition:

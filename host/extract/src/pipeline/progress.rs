@@ -9,22 +9,21 @@ use super::{Fate, Row, Sifted, Window};
 
 const REPEAT: &str = "it gives the records that it gave before";
 
-    /// Skips the entries and pages that changed but give the records that they gave before, as a
-    /// page with a fresh token does.
-    pub(super) async fn skip_repeats(job: &Job, window: &mut Window) -> Result<()> {
-        for sifted in window.0.iter_mut().filter(|sifted| is_revisited(sifted.kind))
-        {
-            let (keys, now): (_, Vec<_>) = sifted.rows().map(records_entry).unzip();
-            let before = job.hashes(keys).await?;
-            let reason = sifted.append(REPEAT);
-            for ((fate, now), before) in sifted.fates.iter_mut().zip(now).zip(before) {
-                if before == Some(now) && matches!(fate, Fate::Extracted(_)) {
-                    *fate = Fate::Skipped(reason.clone());
-                }
+/// Skips the entries and pages that changed but give the records that they gave before, as a
+/// page with a fresh token does.
+pub(super) async fn skip_repeats(job: &Job, window: &mut Window) -> Result<()> {
+    for sifted in window.0.iter_mut().filter(|sifted| is_revisited(sifted.kind)) {
+        let (keys, now): (_, Vec<_>) = sifted.rows().map(records_entry).unzip();
+        let before = job.hashes(keys).await?;
+        let reason = sifted.append(REPEAT);
+        for ((fate, now), before) in sifted.fates.iter_mut().zip(now).zip(before) {
+            if before == Some(now) && matches!(fate, Fate::Extracted(_)) {
+                *fate = Fate::Skipped(reason.clone());
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
 /// Adds to `commit` how far the job is once `sifted` is done.
 pub(super) fn advance(commit: &mut Commit, sifted: &Sifted, in_doubt: bool) {
@@ -62,4 +61,3 @@ pub(super) fn stands_for_itself(row: Row<'_>) -> bool {
 fn records_entry(row: Row<'_>) -> (String, ContentHash) {
     (format!("records of {}", row.key()), ContentHash::of(row.lines()))
 }
-

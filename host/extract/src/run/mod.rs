@@ -243,7 +243,8 @@ impl Run {
         tally.conclude(report);
         let has_halted = judge.has_halted();
         judge.conclude(report)?;
-        let all_failed = report.failed_sources() > 0 && report.failed_sources() == report.sources.len();
+        let all_failed =
+            report.failed_sources() > 0 && report.failed_sources() == report.sources.len();
         if all_failed && report.inputs + report.unchanged == 0 {
             return Err(anyhow!("no source could be read"));
         }
