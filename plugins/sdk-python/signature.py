@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import guest
+
 from trommel_sdk import Input, Output
 
 extract: Callable[[Input, Output], object] = guest.extract

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from settings import FILE_NAME, ROLE
+
 from trommel_sdk import _blame
 
 # A component has no files to import from, and the standard library imports these on first use.

@@ -20,15 +20,26 @@ def extract(input: Input, out: Output) -> None:
         case "page":
             page = Page.parse(task["html"])
             item = page.all("li")[1]
-            out.emit({
-                "texts": [page.text("h1"), page.own_text("h1"), page.text("h2"), item.previous()],
-                "lists": [page.texts("li")[:2], page.lines("p")],
-                "counts": [len(page.all("li")), page.word_count("h1")],
-                "values": [page.attr("a", "href"), page.labelled("Phone"), page.inner_html("b")],
-                "data": page.json_ld(),
-                "moves": [item.is_("li"), item.closest("ol"), item.next(), bool(item.parent())],
-                "link": input.resolve("https://example.com/a"),
-            })
+            out.emit(
+                {
+                    "texts": [
+                        page.text("h1"),
+                        page.own_text("h1"),
+                        page.text("h2"),
+                        item.previous(),
+                    ],
+                    "lists": [page.texts("li")[:2], page.lines("p")],
+                    "counts": [len(page.all("li")), page.word_count("h1")],
+                    "values": [
+                        page.attr("a", "href"),
+                        page.labelled("Phone"),
+                        page.inner_html("b"),
+                    ],
+                    "data": page.json_ld(),
+                    "moves": [item.is_("li"), item.closest("ol"), item.next(), bool(item.parent())],
+                    "link": input.resolve("https://example.com/a"),
+                }
+            )
         case "skip":
             out.skip("on purpose")
         case "raise":

@@ -1,12 +1,11 @@
 """Calls the components that are composed with the interpreter."""
 
 from collections.abc import Callable
-from typing import Any
 
 from componentize_py_types import Err
 
 
-def ask(error: type[Exception], function: Callable[..., Any], *arguments: object) -> Any:
+def ask[T](error: type[Exception], function: Callable[..., T], *arguments: object) -> T:
     """Calls an import, and raises its failure as `error`."""
     try:
         return function(*arguments)

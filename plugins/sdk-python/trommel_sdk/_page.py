@@ -19,10 +19,10 @@ class Element:
     def __init__(self, number: int) -> None:
         self._number = number
 
-    def _ask(self, function: Callable[..., Any], *arguments: str) -> Any:
+    def _ask[T](self, function: Callable[..., T], *arguments: str) -> T:
         return ask(ValueError, function, self._number, *map(string, arguments))
 
-    def _find(self, function: Callable[..., Any], *arguments: str) -> "Element | None":
+    def _find(self, function: Callable[..., int | None], *arguments: str) -> Element | None:
         number = self._ask(function, *arguments)
         return None if number is None else Element(number)
 
@@ -60,13 +60,13 @@ class Element:
 
     def json_ld(self) -> list[dict[str, Any]]:
         """Every JSON-LD object, with arrays and `@graph`s unpacked."""
-        return json.loads(self._ask(page.json_ld))
+        return list(json.loads(self._ask(page.json_ld)))
 
-    def first(self, css: str) -> "Element | None":
+    def first(self, css: str) -> Element | None:
         """The first match."""
         return self._find(page.first, css)
 
-    def all(self, css: str) -> "list[Element]":
+    def all(self, css: str) -> list[Element]:
         """Every match, in page order."""
         return [Element(number) for number in self._ask(page.all, css)]
 
@@ -74,19 +74,19 @@ class Element:
         """Whether this element matches `css`."""
         return self._ask(page.matches, css)
 
-    def closest(self, css: str) -> "Element | None":
+    def closest(self, css: str) -> Element | None:
         """This element or its nearest ancestor that matches `css`."""
         return self._find(page.closest, css)
 
-    def parent(self) -> "Element | None":
+    def parent(self) -> Element | None:
         """The element that holds this one."""
         return self._find(page.parent)
 
-    def next(self) -> "Element | None":
+    def next(self) -> Element | None:
         """The sibling element after this one."""
         return self._find(page.next)
 
-    def previous(self) -> "Element | None":
+    def previous(self) -> Element | None:
         """The sibling element before this one."""
         return self._find(page.previous)
 
@@ -100,7 +100,7 @@ class Page(Element):
     __slots__ = ()
 
     @staticmethod
-    def parse(html: str) -> "Page":
+    def parse(html: str) -> Page:
         """Parses `html` as a browser with scripts turned off would."""
         global _parsed
         _parsed = True

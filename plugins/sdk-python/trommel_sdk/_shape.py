@@ -44,8 +44,8 @@ def shape_of(hint: Any, within: tuple[Any, ...] = ()) -> Shape:
         return inner(hint.__value__)
     if origin in (Annotated, Required, NotRequired):
         shape = inner(parts[0])
-        notes = {"description": note for note in parts[1:] if isinstance(note, str)}
-        return shape._replace(schema=shape.schema | notes)
+        note = " ".join(part for part in parts[1:] if isinstance(part, str))
+        return shape._replace(schema=shape.schema | {"description": note}) if note else shape
     if origin in SIMPLE:
         return SIMPLE[origin]
     if origin is Literal:
@@ -66,9 +66,9 @@ def shape_of(hint: Any, within: tuple[Any, ...] = ()) -> Shape:
         hints = typing.get_type_hints(hint, include_extras=True)
         fields = {name: inner(field) for name, field in hints.items()}
         return _object(fields, [name for name in hints if name in hint.__required_keys__])
-    if dataclasses.is_dataclass(hint):
-        fields = shape_of_parameters(hint, (*within, hint))
-        return fields._replace(read=lambda value: hint(**fields.read(value)))
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        members = shape_of_parameters(hint, (*within, hint))
+        return members._replace(read=lambda value: hint(**members.read(value)))
     raise TypeError(f"the type `{inspect.formatannotation(hint)}` has no JSON form")
 
 
@@ -106,7 +106,7 @@ def _union(members: list[Shape]) -> Shape:
             if isinstance(value, member.parsed_as):
                 try:
                     return member.read(value)
-                except (KeyError, TypeError, ValueError):
+                except KeyError, TypeError, ValueError:
                     continue
         return value
 

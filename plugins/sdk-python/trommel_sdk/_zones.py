@@ -17,4 +17,4 @@ def embed() -> None:
             raise zoneinfo.ZoneInfoNotFoundError(f"there is no time zone `{key}`")
         return io.BytesIO(zones[key])
 
-    zoneinfo._common.load_tzdata = load
+    zoneinfo._common.load_tzdata = load  # type: ignore[assignment]

@@ -12,9 +12,9 @@ from .http import Response
 
 def parse(body: str | bytes) -> list[dict[str, Any]]:
     """The entries of a feed, in the shape that extractors receive them."""
-    return json.loads(ask(ValueError, access.entries, body_of(body)))
+    return list(json.loads(ask(ValueError, access.entries, body_of(body))))
 
 
 def parse_response(response: Response) -> list[dict[str, Any]]:
     """Like `parse`, but also heeds the response's encoding and resolves links against its URL."""
-    return json.loads(ask(ValueError, response._received.entries))
+    return list(json.loads(ask(ValueError, response._received.entries)))

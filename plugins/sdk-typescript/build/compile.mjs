@@ -2,8 +2,8 @@
 // Arguments: the folder of the `typescript` package, the role, and the name of the author's file.
 
 import fs from "node:fs";
-import { SourceMap, createRequire } from "node:module";
-import { Refusal, fail, placeOf } from "./findings.mjs";
+import { createRequire, SourceMap } from "node:module";
+import { fail, placeOf, Refusal } from "./findings.mjs";
 import { describeTools } from "./tools.mjs";
 
 const [typescript, role, name] = process.argv.slice(2);
@@ -39,12 +39,16 @@ function typeErrors(program, guest) {
 /** The functions that the file exports. */
 function exportedFunctions(checker, guest) {
   return checker.getExportsOfModule(checker.getSymbolAtLocation(guest)).flatMap((exported) => {
-    const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
+    const symbol =
+      exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
     const [signature] = checker.getTypeOfSymbol(symbol).getCallSignatures();
     if (!signature) return [];
     const node = symbol.valueDeclaration;
     if (signature.getReturnType().getProperty("then")) {
-      throw new Refusal(`\`${exported.name}\` cannot be \`async\`; every call in the SDK is synchronous`, node);
+      throw new Refusal(
+        `\`${exported.name}\` cannot be \`async\`; every call in the SDK is synchronous`,
+        node,
+      );
     }
     return [{ name: exported.name, symbol, signature, node }];
   });
@@ -54,7 +58,9 @@ function exportedFunctions(checker, guest) {
 function authorLines() {
   const map = new SourceMap(JSON.parse(fs.readFileSync("out/guest.js.map", "utf8")));
   const lines = fs.readFileSync("out/guest.js", "utf8").split("\n");
-  return lines.map((text, line) => (map.findEntry(line, Math.max(text.search(/\S/), 0)).originalLine ?? 0) + 1);
+  return lines.map(
+    (text, line) => (map.findEntry(line, Math.max(text.search(/\S/), 0)).originalLine ?? 0) + 1,
+  );
 }
 
 function exportCode(checker, functions) {
@@ -64,7 +70,9 @@ function exportCode(checker, functions) {
       export const tool = exportTools(guest, ${described}, origin);`;
   }
   if (!functions.some(({ name }) => name === "extract")) {
-    throw new Refusal("an extractor needs `export function extract(input: Input, out: Output): void`");
+    throw new Refusal(
+      "an extractor needs `export function extract(input: Input, out: Output): void`",
+    );
   }
   return `import { exportExtractor } from "./src/extractor.js";
     export const author = exportExtractor(guest.extract, origin);`;
@@ -81,7 +89,10 @@ function compile() {
   fs.writeFileSync("out/origin.json", origin);
   fs.writeFileSync("out/start.js", `${IMPORTS}const origin = ${origin};\n${exported}`);
   fs.mkdirSync("out/node_modules/trommel-sdk", { recursive: true });
-  fs.writeFileSync("out/node_modules/trommel-sdk/index.js", `export * from "../../src/for-${role}.js";`);
+  fs.writeFileSync(
+    "out/node_modules/trommel-sdk/index.js",
+    `export * from "../../src/for-${role}.js";`,
+  );
 }
 
 try {

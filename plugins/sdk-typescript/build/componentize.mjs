@@ -11,7 +11,14 @@ const jsPath = "out/start.js";
 const jsSource = fs.readFileSync(jsPath, "utf8");
 
 try {
-  const { component } = await componentize({ witPath: "wit", world, jsPath, jsSource, moduleRoot: "out", sync: true });
+  const { component } = await componentize({
+    witPath: "wit",
+    world,
+    jsPath,
+    jsSource,
+    moduleRoot: "out",
+    sync: true,
+  });
   fs.writeFileSync("guest.wasm", component);
 } catch (error) {
   const thrown = error.message.match(/user JavaScript module: (?:Failed to [^:]*: )*(.*)/);

@@ -21,9 +21,12 @@ export function describeTools(ts, checker, functions) {
     if (type.flags & Is.StringLike) return { type: "string" };
     if (type.flags & Is.NumberLike) return { type: "number" };
     if (type.flags & Is.NonPrimitive) return { type: "object" };
-    if (type.isUnion()) return anyOf(type.types.filter((part) => !(part.flags & Is.Undefined)).map(inner));
-    if (checker.isArrayType(type)) return { type: "array", items: inner(checker.getTypeArguments(type)[0]) };
-    if (checker.isTupleType(type)) return { type: "array", items: anyOf(checker.getTypeArguments(type).map(inner)) };
+    if (type.isUnion())
+      return anyOf(type.types.filter((part) => !(part.flags & Is.Undefined)).map(inner));
+    if (checker.isArrayType(type))
+      return { type: "array", items: inner(checker.getTypeArguments(type)[0]) };
+    if (checker.isTupleType(type))
+      return { type: "array", items: anyOf(checker.getTypeArguments(type).map(inner)) };
 
     const properties = checker.getPropertiesOfType(type);
     const isCallable = (part) => part.getCallSignatures().length > 0;
@@ -49,7 +52,8 @@ export function describeTools(ts, checker, functions) {
   }
 
   function inputSchema({ parameters }) {
-    if (parameters.length === 0) return { type: "object", properties: {}, additionalProperties: false };
+    if (parameters.length === 0)
+      return { type: "object", properties: {}, additionalProperties: false };
     const schema = schemaOf(checker.getTypeOfSymbol(parameters[0]));
     if (parameters.length === 1 && schema.type === "object") return schema;
     throw new TypeError("it must take one object, such as `{ text }: { text: string }`");
@@ -64,7 +68,12 @@ export function describeTools(ts, checker, functions) {
   if (functions.length === 0) throw new Refusal("a tool needs an `export function`");
   return functions.map(({ name, symbol, signature, node }) => {
     try {
-      return { name, description: docsOf(symbol), inputSchema: inputSchema(signature), outputSchema: outputSchema(signature) };
+      return {
+        name,
+        description: docsOf(symbol),
+        inputSchema: inputSchema(signature),
+        outputSchema: outputSchema(signature),
+      };
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
       throw new Refusal(`\`${name}\` cannot be a tool, as ${error.message}`, node);
@@ -75,7 +84,12 @@ export function describeTools(ts, checker, functions) {
 /** A union, with its literals gathered in one `enum` and `true | false` as one boolean. */
 function anyOf(members) {
   const literals = members.flatMap((member) => member.enum ?? []);
-  const others = new Set(members.filter((member) => !member.enum).map((member) => JSON.stringify(member)));
-  const distinct = [...(literals.length > 0 ? [{ enum: literals }] : []), ...[...others].map((text) => JSON.parse(text))];
+  const others = new Set(
+    members.filter((member) => !member.enum).map((member) => JSON.stringify(member)),
+  );
+  const distinct = [
+    ...(literals.length > 0 ? [{ enum: literals }] : []),
+    ...[...others].map((text) => JSON.parse(text)),
+  ];
   return distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? {});
 }

@@ -5,7 +5,9 @@ import { stringify } from "./json.js";
 import { ask, string } from "./runtime.js";
 
 function bodyOf(contents: string | Uint8Array) {
-  return contents instanceof Uint8Array ? { tag: "bytes", val: contents } : { tag: "text", val: string(contents) };
+  return contents instanceof Uint8Array
+    ? { tag: "bytes", val: contents }
+    : { tag: "text", val: string(contents) };
 }
 
 /** Requests to the hosts that `--allow-http` grants. */
@@ -20,7 +22,13 @@ export namespace http {
     readonly #request: Record<string, any>;
 
     constructor(method: string, url: string) {
-      this.#request = { method: string(method), url: string(url), headers: [], body: null, timeoutSeconds: null };
+      this.#request = {
+        method: string(method),
+        url: string(url),
+        headers: [],
+        body: null,
+        timeoutSeconds: null,
+      };
     }
 
     /** Adds a header. */
@@ -54,7 +62,7 @@ export namespace http {
 
   /** A response that has been read to its end. */
   export class Response {
-    constructor(private readonly received: any) {}
+    constructor(readonly received: any) {}
 
     /** Where it came from, after redirects. */
     url(): string {
@@ -88,7 +96,8 @@ export namespace http {
 
     /** Throws for a status of 400 or more. */
     error_for_status(): this {
-      if (this.status() >= 400) throw new Error(`\`${this.url()}\` answered with HTTP status ${this.status()}`);
+      if (this.status() >= 400)
+        throw new Error(`\`${this.url()}\` answered with HTTP status ${this.status()}`);
       return this;
     }
   }
@@ -103,7 +112,8 @@ export const fs = {
   /** The names in a folder, sorted. Those of folders end in `/`. */
   list: (folder: string): string[] => ask(() => access.names(string(folder))),
   /** Creates or replaces a file. */
-  write: (path: string, contents: string | Uint8Array): void => ask(() => access.write(string(path), bodyOf(contents))),
+  write: (path: string, contents: string | Uint8Array): void =>
+    ask(() => access.write(string(path), bodyOf(contents))),
 };
 
 /** The environment variables that `--allow-env` grants. */
@@ -115,8 +125,9 @@ export const env = {
 /** The host's reader of RSS, Atom and JSON Feed. */
 export const feeds = {
   /** The entries of a feed, in the shape that extractors receive them. */
-  parse: (body: string | Uint8Array): Record<string, any>[] => JSON.parse(ask(() => access.entries(bodyOf(body)))),
+  parse: (body: string | Uint8Array): Record<string, any>[] =>
+    JSON.parse(ask(() => access.entries(bodyOf(body)))),
   /** Like `parse`, but also heeds the response's encoding and resolves links against its URL. */
   parse_response: (response: http.Response): Record<string, any>[] =>
-    JSON.parse(ask(() => response["received"].entries())),
+    JSON.parse(ask(() => response.received.entries())),
 };

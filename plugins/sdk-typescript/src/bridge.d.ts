@@ -16,4 +16,7 @@ declare module "trommel:bridge/access" {
 }
 
 /** Writes to the log that is shown with failures. */
-declare var console: Record<"log" | "info" | "warn" | "error" | "debug", (...values: unknown[]) => void>;
+declare var console: Record<
+  "log" | "info" | "warn" | "error" | "debug",
+  (...values: unknown[]) => void
+>;

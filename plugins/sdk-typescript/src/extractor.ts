@@ -2,7 +2,7 @@
 
 import page from "trommel:bridge/page";
 import { stringify } from "./json.js";
-import { Page, forgetPages } from "./page.js";
+import { forgetPages, Page } from "./page.js";
 import { type Origin, report, startRunning, string } from "./runtime.js";
 
 /** One feed entry, page, line, row or document. */
@@ -56,12 +56,14 @@ class Collected implements Output {
   emit(record: object): void {
     if (this.reason !== undefined) throw new Error("`emit` was called after `skip`");
     const text = stringify(record);
-    if (text[0] !== "{") throw new TypeError("a record must be a JSON object; call `emit` once for each");
+    if (text[0] !== "{")
+      throw new TypeError("a record must be a JSON object; call `emit` once for each");
     this.records.push(text);
   }
 
   skip(reason: string): void {
-    if (this.records.length > 0) throw new Error("`skip` was called after `emit`; it skips a whole input");
+    if (this.records.length > 0)
+      throw new Error("`skip` was called after `emit`; it skips a whole input");
     this.reason ??= String(reason).toWellFormed();
   }
 }
@@ -78,7 +80,9 @@ export function exportExtractor(extract: (input: Input, out: Output) => void, or
       } finally {
         forgetPages();
       }
-      return out.reason === undefined ? { tag: "records", val: out.records } : { tag: "skipped", val: out.reason };
+      return out.reason === undefined
+        ? { tag: "records", val: out.records }
+        : { tag: "skipped", val: out.reason };
     },
   };
 }

@@ -19,13 +19,19 @@ export function stringify(value: unknown): string {
 function carefully(this: any, key: string, value: unknown): unknown {
   switch (typeof value) {
     case "number":
-      if (!Number.isFinite(value)) throw new RangeError(`\`${key}\` is ${value}, which JSON cannot hold`);
+      if (!Number.isFinite(value))
+        throw new RangeError(`\`${key}\` is ${value}, which JSON cannot hold`);
       return value;
     case "bigint":
       return JSON.rawJSON(String(value));
     case "object":
-      if (value === null && this[key] instanceof Date) throw new RangeError(`\`${key}\` is an invalid date`);
-      return value instanceof Set ? [...value] : value instanceof Map ? Object.fromEntries(value) : value;
+      if (value === null && this[key] instanceof Date)
+        throw new RangeError(`\`${key}\` is an invalid date`);
+      return value instanceof Set
+        ? [...value]
+        : value instanceof Map
+          ? Object.fromEntries(value)
+          : value;
     default:
       return value;
   }

@@ -45,6 +45,7 @@ export function ask<T>(call: () => T): T {
 
 /** `value`, which must be a string. The bindings would abort over anything else. */
 export function string(value: unknown): string {
-  if (typeof value !== "string") throw new TypeError(`expected a string, not ${value === null ? null : typeof value}`);
+  if (typeof value !== "string")
+    throw new TypeError(`expected a string, not ${value === null ? null : typeof value}`);
   return value.toWellFormed();
 }

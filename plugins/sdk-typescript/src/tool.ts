@@ -12,7 +12,11 @@ export class Reply<T> {
   ) {}
 }
 
-export function exportTools(functions: Record<string, any>, described: { name: string }[], origin: Origin) {
+export function exportTools(
+  functions: Record<string, any>,
+  described: { name: string }[],
+  origin: Origin,
+) {
   return {
     describe: () => JSON.stringify(described),
     call(name: string, parameters: string) {

@@ -6,7 +6,8 @@ Arguments: the model's file, its name, and the file for the answer.
 import sys
 
 # The working folder must not stand in for the standard library.
-sys.path = [folder for folder in sys.path if folder]
+if "" in sys.path:
+    sys.path.remove("")
 
 import importlib.util
 import json
@@ -19,7 +20,7 @@ file = Path(os.path.abspath(given))
 
 
 class Problem(Exception):
-    """A message, and maybe a hint."""
+    """A message and a hint."""
 
 
 def load():
@@ -39,28 +40,36 @@ def load():
 
 
 def is_model(value):
-    return isinstance(value, type) and any(base.__name__ == "BaseModel" for base in value.__mro__[1:])
+    return isinstance(value, type) and any(
+        base.__name__ == "BaseModel" for base in value.__mro__[1:]
+    )
 
 
 def schema_in(module):
     model = getattr(module, name, None)
     if is_model(model):
         return model.model_json_schema() if hasattr(model, "model_json_schema") else model.schema()
-    models = ", ".join("`%s`" % key for key, value in vars(module).items() if is_model(value))
-    hint = "write `%s:NAME` with one of %s" % (given, models) if models else "it has no subclass of `BaseModel`"
+    models = ", ".join(f"`{key}`" for key, value in vars(module).items() if is_model(value))
+    hint = f"write `{given}:NAME` with one of {models}" if models else "it defines no `BaseModel`"
     if not name:
         raise Problem("no model is named", hint)
-    raise Problem(("it has no `%s`" if model is None else "`%s` is not a Pydantic model") % name, hint)
+    raise Problem(
+        f"it has no `{name}`" if model is None else f"`{name}` is not a Pydantic model", hint
+    )
 
 
 def explain(error):
     if isinstance(error, Problem):
-        return dict(zip(["message", "hint"], error.args))
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
-    place = " (at %s:%d)" % (given, lines[-1]) if lines else ""
-    problem = {"message": "%s: %s%s" % (type(error).__name__, error, place)}
+        return {"message": error.args[0], "hint": error.args[1]}
+    lines = [
+        frame.lineno
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename == str(file)
+    ]
+    place = f" (at {given}:{lines[-1]})" if lines else ""
+    problem = {"message": f"{type(error).__name__}: {error}{place}"}
     if isinstance(error, ModuleNotFoundError):
-        problem["hint"] = "install it for `%s`, or activate the virtual environment that has it" % sys.executable
+        problem["hint"] = f"install it for `{sys.executable}`, or activate an environment with it"
     return problem
 
 

@@ -1,4 +1,4 @@
-import { Input, Output } from "trommel-sdk";
+import type { Input, Output } from "trommel-sdk";
 
 /** Reads lines such as `apples 3`. Each input must be emitted, skipped or fail. */
 export function extract(input: Input, out: Output): void {
