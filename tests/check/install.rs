@@ -58,3 +58,9 @@ fn a_module_beside_the_file_is_not_taken_for_a_package() {
     let ran = project.run("check src/a.py --install").exits(0).prints("unchecked");
     assert!(!ran.stdout.contains("install:"), "{ran}");
 }
+
+#[test]
+fn a_library_without_types_is_checked_by_its_stubs_and_not_by_guesswork() {
+    let code = "import yaml\nprint(yaml.safe_load('n: 3')['n'] + 1)\nyaml.safe_lod('')\n";
+    check("a.py", code, "--install").exits(1).prints("pyright: 1 error\n").prints("a.py:3:");
+}

@@ -3,6 +3,7 @@
 mod pypi;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -97,12 +98,19 @@ impl Python {
 
         let settings = json!({
             "pythonVersion": version,
-            "extraPaths": site.as_slice(),
+            // Unlike `extraPaths`, this lets its stubs win over a library that has no types.
+            "venvPath": ".",
+            "venv": ".venv",
             "reportMissingModuleSource": "error",
             // Many libraries are meant to be used so, and it works.
             "reportPrivateImportUsage": false,
         });
         let folder = scratch(&[(FILE, &code.text), ("pyrightconfig.json", &settings.to_string())])?;
+        let environment = folder.path().join(".venv/lib/site-packages");
+        fs::create_dir_all(&environment)?;
+        if let Some(site) = site {
+            fs::write(environment.join("packages.pth"), site.as_os_str().as_encoded_bytes())?;
+        }
         // It is to find no Python, whose packages it would take for installed.
         let pyright = self.pyright.command(folder.path()).env("PATH", folder.path());
         let pyright = site.into_iter().fold(pyright, |pyright, site| pyright.read(site));
