@@ -17,11 +17,11 @@ PLUGINS = 200
 RUNS = 21
 
 
-def main(trommel):
+def main(trommel: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         env = {**os.environ, "TROMMEL_HOME": f"{scratch}/home"}
 
-        def run(*arguments):
+        def run(*arguments: str) -> str:
             command = [trommel, *arguments]
             return subprocess.run(
                 command, cwd=scratch, env=env, text=True, capture_output=True, check=True
@@ -46,7 +46,7 @@ def main(trommel):
         print(f"{len(tools)} tools: median {median:.0f} ms, {processor:.0f} ms of processor time")
 
 
-def processor_time():
+def processor_time() -> float:
     spent = os.times()
     return spent.children_user + spent.children_system
 

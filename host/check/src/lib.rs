@@ -21,5 +21,5 @@ mod typescript;
 
 pub use checker::{Checker, Options, Subject};
 pub use find::Find;
-pub use jail::Limits;
+pub use jail::{Limits, can_run};
 pub use report::{Evaluation, Report};

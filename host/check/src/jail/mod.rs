@@ -129,3 +129,8 @@ async fn keep(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Res
     ensure!(length as u64 <= MAX_OUTPUT, "there is too much output");
     Ok(())
 }
+
+/// Fails if a program that `--run` needs to confine code is missing.
+pub fn can_run() -> Result<()> {
+    Walls::find().map(drop)
+}

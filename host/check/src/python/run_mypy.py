@@ -8,7 +8,7 @@ from pathlib import Path
 file, mypy_folder, *sites = sys.argv[1:]
 sys.path.insert(0, mypy_folder)
 
-from mypy import api, pyinfo
+from mypy import api, pyinfo  # noqa: E402
 
 # mypy would look along `sys.path`, but what is there could also be imported, and so run.
 pyinfo.getsearchdirs = lambda: (sites, sites)

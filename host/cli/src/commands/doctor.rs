@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use trommel_compile::{Language, Requirement, files_are_confined};
-use trommel_error::{hinted, render};
+use trommel_error::{Hint, hinted, render};
 
 use crate::context::Context;
 use crate::{Exit, terminal};
@@ -25,6 +25,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
         Requirement { name: "home", found: Ok(format!("`{}`", context.home.display())) },
         Requirement { name: "cache", found: Ok(format!("`{}`", context.cache.display())) },
         Requirement { name: "Landlock", found: landlock() },
+        Requirement { name: "bubblewrap", found: bubblewrap() },
     ];
     for &language in languages {
         // One language that cannot be installed does not hold up the others.
@@ -44,6 +45,11 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     ensure!(all_fixed, "not everything could be installed");
     Ok(Exit::Done)
+}
+
+fn bubblewrap() -> Result<String> {
+    let found = trommel_check::can_run().map(|()| "`check --run` can confine programs".into());
+    found.hint("only `check --run` needs it; install it with your system's package manager")
 }
 
 fn landlock() -> Result<String> {

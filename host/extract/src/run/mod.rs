@@ -197,10 +197,14 @@ impl Run {
             }
         }
         report.unchanged = conveyor.inputs.unchanged;
-        if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted()) {
-            if self.ledger.tried_with(&extractor).await? && report.unchanged > 0 {
-                self.host.note("unchanged inputs keep the records of the earlier extractor or schema; delete the output to redo them");
-            }
+        if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted())
+            && self.ledger.tried_with(&extractor).await?
+            && report.unchanged > 0
+        {
+            self.host.note(
+                "unchanged inputs keep the records of the earlier extractor or schema; \
+                 delete the output to redo them",
+            );
         }
         self.finish(scope, report).await
     }

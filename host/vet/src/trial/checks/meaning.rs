@@ -114,8 +114,8 @@ pub(super) fn transposed(trial: &Trial) -> Option<Finding> {
     let is_in_order = |case: usize, cells: &[&Cell]| {
         let line = trial.sources[case].shown.as_str();
         // A value that was normalised has no place in the line.
-let mut written = cells.iter().filter(|cell| line.contains(&cell.text));
-written.try_fold(line, |rest, cell| Some(rest.split_once(&cell.text)?.1)).is_some()
+        let mut written = cells.iter().filter(|cell| line.contains(&cell.text));
+        written.try_fold(line, |rest, cell| Some(rest.split_once(&cell.text)?.1)).is_some()
     };
     let swaps: Vec<_> = lines
         .iter()
