@@ -19,9 +19,8 @@ dist:
     scripts/dist
 
 # Compare speed and memory with Python and native Rust
-bench *rows:
-    scripts/cargo build --release
-    python3 bench/speed/run.py target/release/trommel {{ corpus }} {{ rows }}
+bench *rows: build
+    python3 bench/speed/run.py {{ trommel }} {{ corpus }} {{ rows }}
 
 # Score the feed reader on every feed of the corpus
 corpus: build
@@ -34,6 +33,10 @@ accuracy model: build
 # Count the valid but wrong extractors that vetting catches
 vetting: build
     python3 bench/vetting/run.py {{ trommel }}
+
+# Run three whole jobs: 40 blogs, 5,000 pages and a 10 GB log
+jobs: build
+    python3 bench/jobs/run.py {{ trommel }}
 
 # Test the providers against a real Ollama server
 ollama: build
