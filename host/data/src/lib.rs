@@ -5,6 +5,7 @@
 //! its [`Access`] does not allow. [`feed`] reads feeds, and [`sink`] writes records.
 
 pub mod feed;
+mod line_ends;
 pub mod sink;
 mod source;
 

@@ -3,6 +3,7 @@
 //! Of the formats that feed-rs reads, Atom alone comes through whole: from the others it drops
 //! items without a link and enclosures with a relative one, and makes up `updated`.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use url::{ParseError, Url};
@@ -30,8 +31,11 @@ impl Atom {
     pub(super) fn text(&mut self, name: &str, value: Option<impl AsRef<str>>) {
         let Some(value) = value else { return };
         let value = without_controls(value.as_ref());
-        if !value.trim().is_empty() {
-            let value = value.trim().replace("]]>", "]]]]><![CDATA[>");
+        let mut value = Cow::Borrowed(value.trim());
+        if value.contains("]]>") {
+            value = value.replace("]]>", "]]]]><![CDATA[>").into();
+        }
+        if !value.is_empty() {
             self.xml.extend(["<", name, "><![CDATA[", &value, "]]></", name, ">"]);
         }
     }
@@ -88,7 +92,7 @@ fn is_base(base: &&str) -> bool {
         && matches!(Url::parse(base), Ok(_) | Err(ParseError::RelativeUrlWithoutBase))
 }
 
-fn without_controls(text: &str) -> std::borrow::Cow<'_, str> {
+fn without_controls(text: &str) -> Cow<'_, str> {
     let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
     // Without an early exit, this loop is vectorised.
     if text.bytes().fold(false, |found, byte| found | is_control(byte)) {

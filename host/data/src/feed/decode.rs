@@ -5,6 +5,7 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use trommel_error::{Hint, hinted, usage};
 
 use super::markup;
+use crate::line_ends::with_line_feeds;
 
 /// Decodes by the first of: a byte order mark, `label`, the HTTP charset, the XML declaration,
 /// UTF-8. Lines end in `\n`, as XML has it.
@@ -25,10 +26,7 @@ pub(super) fn decode(
     let mut text = String::with_capacity(capacity.unwrap_or_default());
     // Not `last`, so that a feed cut short inside a character is still read.
     match decoder.decode_to_string_without_replacement(bytes, &mut text, false).0 {
-        DecoderResult::InputEmpty if text.contains('\r') => {
-            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-        }
-        DecoderResult::InputEmpty => Ok(text),
+        DecoderResult::InputEmpty => Ok(with_line_feeds(text)),
         _ => Err(anyhow!(
             "line {} is not valid {}",
             text.split('\n').count(),

@@ -92,7 +92,14 @@ impl<'a> Element<'a> {
         local(self.name()).eq_ignore_ascii_case(name)
     }
 
-    pub(super) fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    /// Each prefix that it declares, with its URI.
+    pub(super) fn namespaces(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let attributes = self.tag.contains("xmlns:").then(|| self.attributes());
+        let attributes = attributes.into_iter().flatten();
+        attributes.filter_map(|(name, uri)| Some((name.strip_prefix("xmlns:")?, uri)))
+    }
+
+    fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
         attributes(&self.tag[self.name().len()..])
     }
 
@@ -189,23 +196,26 @@ fn tag_at(text: &str) -> Option<&str> {
 fn pair_tags(tokens: &mut [Token<'_>]) {
     let mut open = Vec::new();
     // Says without a search whether an end tag has anything to close.
-    let mut counts = HashMap::<String, usize>::new();
+    let mut counts = Vec::<usize>::new();
+    // Each name's place in `counts`.
+    let mut numbers = HashMap::new();
     for index in 0..tokens.len() {
         let closed = match &mut tokens[index] {
             Token::Start { tag, .. } if tag.ends_with('/') => index,
             Token::Start { tag, .. } => {
-                let name = name_of(tag).to_ascii_lowercase();
-                *counts.entry(name.clone()).or_default() += 1;
-                open.push((index, name));
+                let number = *numbers.entry(lower_case(name_of(tag))).or_insert(counts.len());
+                counts.resize(numbers.len(), 0);
+                counts[number] += 1;
+                open.push((index, number));
                 continue;
             }
             Token::End { name, is_matched } => {
-                let name = name.to_ascii_lowercase();
-                *is_matched = counts.get(&name).is_some_and(|count| *count > 0);
+                let Some(&number) = numbers.get(&lower_case(name)) else { continue };
+                *is_matched = counts[number] > 0;
                 let mut popped = std::iter::from_fn(|| open.pop_if(|_| *is_matched));
-                let found = popped.find(|(_, open)| {
-                    counts.entry(open.clone()).and_modify(|count| *count -= 1);
-                    *open == name
+                let found = popped.find(|&(_, open)| {
+                    counts[open] -= 1;
+                    open == number
                 });
                 let Some((start, _)) = found else { continue };
                 start
@@ -219,12 +229,18 @@ fn pair_tags(tokens: &mut [Token<'_>]) {
 }
 
 pub(super) fn name_of(tag: &str) -> &str {
-    tag.split(|c: char| c.is_ascii_whitespace() || c == '/').next().unwrap_or_default()
+    let end = tag.bytes().position(|byte| byte.is_ascii_whitespace() || byte == b'/');
+    &tag[..end.unwrap_or(tag.len())]
 }
 
 /// A name without its prefix.
 pub(super) fn local(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
+    name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
+}
+
+fn lower_case(name: &str) -> Cow<'_, str> {
+    let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
+    if has_capitals { name.to_ascii_lowercase().into() } else { name.into() }
 }
 
 /// Each `name=value`, quoted or not, with the value still escaped.

@@ -78,6 +78,9 @@ pub(super) fn html(element: Element<'_>, is_plain: bool) -> String {
 
 /// What may be HTML, as one line of text. A tag without its partner, as in `Vec<T>`, is text.
 pub(super) fn plain(html: &str) -> String {
+    if !html.contains('<') {
+        return line(&unescape(html));
+    }
     let Ok(document) = Document::parse(html) else { return line(html) };
     let is_any =
         |name: &str, names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));

@@ -28,8 +28,7 @@ pub(super) struct Fields<'a>(Vec<(String, Element<'a>)>);
 impl<'a> Vocabulary<'a> {
     pub(super) fn of(document: &'a Document<'a>) -> Self {
         let declarations =
-            document.elements().flat_map(Element::attributes).filter_map(|(name, uri)| {
-                let prefix = name.strip_prefix("xmlns:")?;
+            document.elements().flat_map(Element::namespaces).filter_map(|(prefix, uri)| {
                 // The `#` marks the end, which tells RSS 1.0 from its modules.
                 let uri = format!("{}/#", uri.trim_end_matches('/').to_ascii_lowercase());
                 let (_, usual) = NAMESPACES.iter().find(|(part, _)| uri.contains(part))?;

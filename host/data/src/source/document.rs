@@ -17,6 +17,7 @@ use super::place::{Location, Place};
 use super::sniff::{self, HEAD, Shape};
 use super::stream::{Flow, Stream};
 use super::{Access, Kind, Options};
+use crate::line_ends::with_line_feeds;
 
 pub(crate) struct Document {
     pub place: Place,
@@ -102,10 +103,7 @@ impl Document {
         let bytes = self.stream.into_document()?;
         let label = stated.or_else(|| declared_encoding(&bytes, kind)).unwrap_or(UTF_8);
         let (text, encoding, is_malformed) = label.decode(&bytes);
-        let mut text = text.into_owned();
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
-        }
+        let text = with_line_feeds(text.into_owned());
         Ok(Text { text, flaw: is_malformed.then(|| undecodable(encoding)) })
     }
 }
