@@ -19,8 +19,9 @@ dist:
     scripts/dist
 
 # Compare speed and memory with Python and native Rust
-bench *rows: build
-    python3 bench/speed/run.py {{ trommel }} {{ corpus }} {{ rows }}
+bench *rows:
+    scripts/cargo build --release
+    python3 bench/speed/run.py target/release/trommel {{ corpus }} {{ rows }}
 
 # Score the feed reader on every feed of the corpus
 corpus: build
