@@ -15,6 +15,7 @@ mod languages;
 mod library;
 mod mcp;
 mod providers;
+mod released;
 mod resume;
 mod review;
 mod runs;

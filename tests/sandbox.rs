@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde_json::json;
-use trommel_sandbox::{Limits, Outcome, Sandbox};
+use trommel_sandbox::{InputResult, Limits, Sandbox};
 use wit_component::{ComponentEncoder, StringEncoding};
 
 use crate::support::{Project, cache, repository};
@@ -44,16 +44,16 @@ fn run(wasm: &[u8], inputs: &[&str], limits: Limits) -> Vec<String> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn run_with_cache(cache: &Path, wasm: &[u8], inputs: &[&str], limits: Limits) -> Vec<String> {
-    let extractor = Sandbox::new(cache).unwrap().load_extractor(wasm).await.unwrap();
+    let extractor = Sandbox::new(cache, None).unwrap().load_extractor(wasm).await.unwrap();
     let ends: Vec<_> = (1..=inputs.len()).map(|n| inputs[..n].concat().len() as u32).collect();
     let context = r#"{"kind":"lines","url":null}"#;
     let done = extractor.extract(&inputs.concat(), &ends, |_| context.into(), &limits).await;
     let worded = done.outcomes.into_iter().map(|outcome| match outcome {
-        Outcome::Extracted(range) => {
+        InputResult::Extracted(range) => {
             format!("ok {}", trommel_error::clip(done.text[range].trim(), 20))
         }
-        Outcome::Skipped(range) => format!("skipped: {}", &done.text[range]),
-        Outcome::Failed(failure) => {
+        InputResult::Skipped(range) => format!("skipped: {}", &done.text[range]),
+        InputResult::Failed(failure) => {
             let hint = failure.hint.map(|hint| format!(" ({hint})")).unwrap_or_default();
             format!("{}: {}{hint}\n{}", failure.kind, failure.message, failure.log).trim().into()
         }

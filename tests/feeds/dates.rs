@@ -1,6 +1,6 @@
 //! The spellings of a date.
 
-use trommel_data::feed::{self, parse_date};
+use trommel_read::feed::{self, parse_date};
 
 use super::rss;
 

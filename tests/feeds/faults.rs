@@ -1,7 +1,7 @@
 //! Each kind of fault, against the entries it should give.
 
 use serde_json::{Value, json};
-use trommel_data::feed::{self, Feed};
+use trommel_read::feed::{self, Feed};
 
 use super::rss;
 

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use trommel_data::feed::{self, Feed};
+use trommel_read::feed::{self, Feed};
 
 use super::rss;
 

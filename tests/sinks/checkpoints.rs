@@ -5,13 +5,17 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde_json::json;
-use trommel_data::sink::{Checkpoint, Column, ColumnType, Options, Resumed, Sink};
+use trommel_sink::{Checkpoint, Column, ColumnType, Options, Resumed, Sink};
 
 use super::query;
 use crate::support::Project;
 
-fn open(project: &Project, name: &str, stored: Option<&Checkpoint>) -> Result<(Sink, Resumed)> {
-    let mut sink = Sink::open(Options {
+fn open(
+    project: &Project,
+    name: &str,
+    stored: Option<&Checkpoint>,
+) -> Result<(Box<dyn Sink>, Resumed)> {
+    let mut sink = trommel_sink::open(Options {
         path: Some(project.path(name)),
         columns: vec![Column { name: "n".into(), ty: ColumnType::Integer }],
         incremental: true,
@@ -21,8 +25,8 @@ fn open(project: &Project, name: &str, stored: Option<&Checkpoint>) -> Result<(S
     Ok((sink, resumed))
 }
 
-fn add(sink: &mut Sink, n: u32) -> Checkpoint {
-    sink.write_input(&n.to_string(), format!("{{\"n\":{n}}}\n").as_bytes()).unwrap();
+fn add(sink: &mut Box<dyn Sink>, n: u32) -> Checkpoint {
+    sink.write(Some(&n.to_string()), format!("{{\"n\":{n}}}\n").as_bytes()).unwrap();
     sink.commit().unwrap()
 }
 
@@ -117,9 +121,9 @@ fn an_input_replaces_its_rows_even_with_none() {
     let stored = crash(&project, "o.db");
     let (mut sink, _) = open(&project, "o.db", Some(&stored)).unwrap();
     add(&mut sink, 2);
-    sink.write_input("1", b"").unwrap();
+    sink.write(Some("1"), b"").unwrap();
     sink.commit().unwrap();
-    sink.write_input("2", b"{\"n\":9}\n").unwrap();
+    sink.write(Some("2"), b"{\"n\":9}\n").unwrap();
     drop(sink);
     assert_eq!(query(&project, "o.db", "SELECT n FROM records"), json!([[2]]));
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
-use trommel_data::sink::{Options, Sink};
+use trommel_sink::Options;
 
 use super::{EXTRACT, extract, project};
 
@@ -35,7 +35,7 @@ fn no_records_still_make_a_valid_file() {
     let project = project();
     for name in ["o.json", "o.yaml"] {
         let options = Options { path: Some(project.path(name)), ..Options::default() };
-        Sink::open(options).unwrap().finish().unwrap();
+        trommel_sink::open(options).unwrap().finish().unwrap();
         assert_eq!(project.read(name), "[]\n");
     }
 }
@@ -144,7 +144,8 @@ fn a_replaced_file_keeps_its_mode_and_links() {
 fn a_second_run_on_one_output_is_refused() {
     let project = project();
     let first =
-        Sink::open(Options { path: Some(project.path("o.csv")), ..Options::default() }).unwrap();
+        trommel_sink::open(Options { path: Some(project.path("o.csv")), ..Options::default() })
+            .unwrap();
     extract(&project, &awkward(), "--out ./o.csv").exits(1).says("another run is writing to it");
     drop(first);
     extract(&project, &awkward(), "--out ./o.csv").exits(0);

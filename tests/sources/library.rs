@@ -4,8 +4,10 @@ use std::fs;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use trommel_data::{Access, Batch, Event, Kind, Options, Status};
+use trommel_fetch::Access;
 use trommel_net::Client;
+use trommel_read::{Batch, Bookmark, Event, Kind, Status};
+use trommel_source::{Options, Sources};
 
 use super::*;
 use crate::support::site::{Reply, Site};
@@ -29,10 +31,11 @@ impl Read {
 
 #[tokio::main(flavor = "current_thread")]
 async fn read(source: &str, options: Options, access: Access) -> Read {
-    let mut reader = match trommel_data::open(&[source.into()], options, access).await {
-        Ok(reader) => reader,
-        Err(error) => return Read { errors: format!("{error:#}"), ..Read::default() },
-    };
+    let mut reader =
+        match trommel_source::open(Sources { names: vec![source.into()], options, access }).await {
+            Ok(reader) => reader,
+            Err(error) => return Read { errors: format!("{error:#}"), ..Read::default() },
+        };
     let mut read = Read { kind: Some(reader.kind()), ..Read::default() };
     while let Some(event) = reader.next().await {
         match event {
@@ -48,9 +51,19 @@ async fn read(source: &str, options: Options, access: Access) -> Read {
     read
 }
 
+fn resuming(bookmarks: Vec<Bookmark>) -> Options {
+    let mut options = Options::default();
+    options.read.resume = Some(bookmarks);
+    options
+}
+
 fn read_file(project: &Project, name: &str, contents: impl AsRef<[u8]>, options: Options) -> Read {
     let path = project.write(name, contents).path(name);
-    read(path.to_str().unwrap(), options, Access::everything(Client::open(), project.home()))
+    read(
+        path.to_str().unwrap(),
+        options,
+        Access::everything(project.path(""), Client::open(), project.home()),
+    )
 }
 
 #[test]
@@ -84,7 +97,8 @@ fn a_grant_holds_through_links_globs_and_lists() {
     project.write("open/list", path("closed/hidden.log"));
     std::os::unix::fs::symlink(path("closed/hidden.log"), path("open/link.log")).unwrap();
     std::os::unix::fs::symlink(path("closed"), path("open/way")).unwrap();
-    let access = Access::granted(Client::guarded([], Vec::new()), [project.path("open")]);
+    let access =
+        Access::granted(project.path(""), Client::guarded([], Vec::new()), [project.path("open")]);
     let read = |source: &str| read(source, Options::default(), access.clone());
 
     assert_eq!(read(&path("open/a.log")).texts(), ["open"]);
@@ -109,16 +123,17 @@ fn a_grant_holds_through_sitemaps_and_the_cache() {
     granted.page("/a", &html("a"));
     other.page("/b", &html("b"));
     let client = Client::guarded([granted.host().parse().unwrap()], Vec::new());
-    let access = Access::granted(client, []);
+    let access = Access::granted(project.path(""), client, []);
 
     let guarded = read(&granted.url("/map.xml"), Options::default(), access.clone());
     assert_eq!(guarded.texts(), [html("a")]);
     assert!(guarded.errors.contains("not granted") && other.visits().is_empty());
 
-    let operator = Access::everything(Client::open(), project.home());
+    let operator = Access::everything(project.path(""), Client::open(), project.home());
     read(&granted.url("/a"), Options::default(), operator);
     assert!(fs::read_dir(project.home()).unwrap().next().is_some());
-    let offline = Options { offline: true, ..Options::default() };
+    let mut offline = Options::default();
+    offline.fetch.offline = true;
     assert!(read(&granted.url("/a"), offline, access).errors.contains("not in the cache"));
 }
 
@@ -126,7 +141,7 @@ fn a_grant_holds_through_sitemaps_and_the_cache() {
 fn keys_tell_queries_apart_without_holding_them() {
     let (site, project) = (Site::start(), Project::new());
     let keys = ["/a?token=sesame1", "/a?token=sesame2"].map(|path| {
-        let access = Access::everything(Client::open(), project.home());
+        let access = Access::everything(project.path(""), Client::open(), project.home());
         read(&site.page(path, &html("a")).url(path), Options::default(), access).batches[0].key(0)
     });
     assert!(keys[0] != keys[1] && !keys.concat().contains("sesame"), "{keys:?}");
@@ -139,7 +154,7 @@ fn a_long_log_resumes_from_any_batch_however_it_is_stored() {
     for saved in [log.clone().into_bytes(), gzip(&log), utf16(&log)] {
         let project = Project::new();
         let from = |bookmarks| {
-            let options = Options { resume: Some(bookmarks), ..Options::default() };
+            let options = resuming(bookmarks);
             read_file(&project, "a.log", &saved, options)
         };
         let (whole, mut done) = (from(Vec::new()), 0);
@@ -210,7 +225,7 @@ proptest! {
         lengths.sort_unstable();
         let (mut bookmark, mut found) = (None, Vec::new());
         for length in lengths {
-            let options = Options { resume: Some(Vec::from_iter(bookmark.clone())), ..Options::default() };
+            let options = resuming(Vec::from_iter(bookmark.clone()));
             let read = read_file(&project, "a.log", &log.as_bytes()[..length], options);
             found.extend(read.texts().into_iter().map(str::to_owned));
             bookmark = read.batches.last().and_then(Batch::bookmark).cloned().or(bookmark);

@@ -1,11 +1,11 @@
-//! Tools, and a model that uses them.
+//! A model that uses tools.
 //!
-//! The [`toolbox`] holds every tool and what each may reach. An [`Agent`] is a conversation in
-//! which a model calls them: it is made from a [`Setup`], stays within [`Bounds`], and tells an
-//! [`Operator`] what it does. An [`Answer`] goes through the repair loop until the schema and the
-//! [`AnswerCheck`], if there are any, accept it.
+//! An [`Agent`] is a conversation in which a model calls a toolbox: it is made from a [`Setup`],
+//! stays within [`Bounds`], and tells an [`Operator`] what it does. An [`Answer`] goes through the
+//! repair loop until the schema and the [`AnswerCheck`], such as a [`Reflection`], accept it.
 
 mod agent;
-pub mod toolbox;
+mod reflection;
 
 pub use agent::{Agent, Answer, AnswerCheck, Bounds, Operator, Setup};
+pub use reflection::Reflection;

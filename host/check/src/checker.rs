@@ -1,10 +1,11 @@
 //! The evaluators in their order.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use trommel_compile::{Compiler, Language};
-use trommel_error::{Hint, usage};
+use trommel_error::{Hint, Observer, usage};
 use trommel_model::{Model, no_model};
 
 use crate::find::{self, Block, Code, Find};
@@ -12,6 +13,7 @@ use crate::jail::{Jail, Limits};
 use crate::packages::{Packages, Store};
 use crate::python::Python;
 use crate::rust::Rust;
+use crate::subject::Subject;
 use crate::toolchain::Toolchain;
 use crate::typescript::TypeScript;
 use crate::{Evaluation, Report, judge};
@@ -41,18 +43,6 @@ impl Options {
     }
 }
 
-/// The text to check.
-#[derive(Clone, Copy, Debug)]
-pub struct Subject<'a> {
-    pub text: &'a str,
-    /// What findings call it.
-    pub name: &'a str,
-    /// Where its own modules lie, which are not to be taken for packages.
-    pub folder: Option<&'a Path>,
-    /// What it was written for, if that is known.
-    pub task: Option<&'a str>,
-}
-
 /// Runs the evaluators.
 pub struct Checker {
     options: Options,
@@ -70,7 +60,7 @@ impl Checker {
         compiler: Compiler,
         cache: &Path,
         model: Option<Model>,
-        observer: impl Fn(&str) + Send + Sync + 'static,
+        observer: Arc<dyn Observer>,
     ) -> Result<Self> {
         let jail = match options.run {
             Some(limits) => Some(Jail::new(limits).await?),
@@ -82,7 +72,7 @@ impl Checker {
             Some(Language::Rust) => drop(compiler.check_rust_program("", "empty.rs").await?),
             None => {}
         }
-        let store = Store::new(cache, Box::new(observer));
+        let store = Store::new(cache, observer);
         let checker = Self { options, compiler, store, model, jail };
         if checker.options.needs_model() {
             checker.model()?;

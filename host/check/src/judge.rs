@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde_json::json;
 use trommel_error::{Hint, counted};
-use trommel_model::{End, Key, Model, Proposal, Repaired, Request, Verdict, find_json};
+use trommel_model::{End, Key, Model, Repaired, Request, Submission, Verdict, find_json};
 use trommel_schema::Schema;
 
 use crate::{Evaluation, Subject};
@@ -39,7 +39,7 @@ pub(crate) async fn review(
     let prompt: String = parts.map(|(tag, text)| tagged(tag, text)).collect();
     let request =
         Request::new(key("judge-code", &prompt), include_str!("prompts/judge.txt"), prompt);
-    let validate = |Proposal { text, .. }| {
+    let validate = |Submission { text, .. }| {
         let valid = find_json(&text).and_then(|value| {
             schema.check_value(value).map_err(|why| format!("The verdict is not valid:\n{why}"))
         });

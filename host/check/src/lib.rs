@@ -16,10 +16,12 @@ mod packages;
 mod python;
 mod report;
 mod rust;
+mod subject;
 mod toolchain;
 mod typescript;
 
-pub use checker::{Checker, Options, Subject};
+pub use checker::{Checker, Options};
 pub use find::Find;
 pub use jail::{Limits, can_run};
 pub use report::{Evaluation, Report};
+pub use subject::Subject;

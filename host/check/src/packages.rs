@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 use trommel_compile::Runtime;
-use trommel_error::{Hint, clip};
+use trommel_error::{Hint, Observer, clip};
 
 use crate::Evaluation;
 use crate::find::Code;
 use crate::jail::open_to_all;
 
 const MAX_PACKAGES: usize = 40;
-const PATIENCE: Duration = Duration::from_secs(600);
+const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How to get packages from PyPI or from npm.
 pub(crate) struct Registry {
@@ -74,11 +75,11 @@ impl Packages {
 /// The environments in the cache: a folder for each set of packages.
 pub(crate) struct Store {
     folder: PathBuf,
-    observer: Box<dyn Fn(&str) + Send + Sync>,
+    observer: Arc<dyn Observer>,
 }
 
 impl Store {
-    pub(crate) fn new(cache: &Path, observer: Box<dyn Fn(&str) + Send + Sync>) -> Self {
+    pub(crate) fn new(cache: &Path, observer: Arc<dyn Observer>) -> Self {
         Self { folder: cache.join("environments-1"), observer }
     }
 
@@ -142,13 +143,13 @@ impl Store {
         if folder.is_dir() {
             return Ok(Ok(folder));
         }
-        (self.observer)(&format!("installing {} from {}", names.join(", "), registry.name));
+        self.observer.note(&format!("installing {} from {}", names.join(", "), registry.name));
         let draft = fs::create_dir_all(&self.folder)
             .and_then(|()| TempDir::with_prefix_in("draft-", &self.folder))
             .with_context(|| format!("cannot write to `{}`", self.folder.display()))?;
         let mut installer = tokio::process::Command::from(runtime.installer(draft.path())?);
         installer.args(arguments).stdin(Stdio::null()).kill_on_drop(true);
-        let output = tokio::time::timeout(PATIENCE, installer.output()).await;
+        let output = tokio::time::timeout(INSTALL_TIMEOUT, installer.output()).await;
         let output = output.with_context(|| format!("{} took too long", registry.name))??;
         if !output.status.success() {
             return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));

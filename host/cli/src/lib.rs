@@ -14,10 +14,10 @@ use std::fmt;
 use std::path::Path;
 
 use serde_json::Value;
-use trommel_agent::toolbox;
-use trommel_data::Item;
-use trommel_extract::{Folder, Settings, Sifter, Verdict};
+use trommel_extract::{BatchRunner, Folder, Settings};
+use trommel_read::Item;
 use trommel_sandbox::{Limits, Sandbox};
+use trommel_toolbox as toolbox;
 
 /// Why an extractor or a toolbox cannot be opened. It displays with its causes and any hint.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl std::error::Error for Error {}
 
 /// A saved extractor. Clones share its code, and can run at once.
 #[derive(Clone)]
-pub struct Extractor(Sifter);
+pub struct Extractor(BatchRunner);
 
 /// What became of one input.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,8 +50,8 @@ pub enum Outcome {
 impl Extractor {
     /// Loads the extractor in `folder`. Compiled code is kept under `cache`.
     pub async fn open(folder: impl AsRef<Path>, cache: impl AsRef<Path>) -> Result<Self, Error> {
-        let sandbox = Sandbox::new(cache.as_ref()).map_err(Error)?;
-        Sifter::saved(&Folder::new(folder.as_ref()), &sandbox).await.map(Self).map_err(Error)
+        let sandbox = Sandbox::new(cache.as_ref(), None).map_err(Error)?;
+        BatchRunner::saved(&Folder::new(folder.as_ref()), &sandbox).await.map(Self).map_err(Error)
     }
 
     /// One outcome for each of `inputs`, in order. Many inputs in one call use every core.
@@ -61,11 +61,11 @@ impl Extractor {
     ) -> Vec<Outcome> {
         let items =
             inputs.into_iter().map(|text| Item { text: text.into(), ..Item::default() }).collect();
-        let verdicts = self.0.verdicts(items, Settings::default().jobs).await;
-        let outcomes = verdicts.into_iter().map(|verdict| match verdict {
-            Verdict::Extracted(records) => Outcome::Extracted(records),
-            Verdict::Skipped(reason) => Outcome::Skipped(reason),
-            Verdict::Quarantined(error) => Outcome::Failed(error),
+        let outcomes = self.0.outcomes(items, Settings::default().jobs).await;
+        let outcomes = outcomes.into_iter().map(|(outcome, error)| match outcome {
+            trommel_vet::Outcome::Extracted(records) => Outcome::Extracted(records),
+            trommel_vet::Outcome::Skipped(reason) => Outcome::Skipped(reason),
+            trommel_vet::Outcome::Failed => Outcome::Failed(error),
         });
         outcomes.collect()
     }
@@ -106,7 +106,7 @@ impl Toolbox {
         let settings = toolbox::Settings {
             home: home.as_ref().into(),
             cache: cache.as_ref().into(),
-            sandbox: Sandbox::new(cache.as_ref()).map_err(Error)?,
+            sandbox: Sandbox::new(cache.as_ref(), None).map_err(Error)?,
             limits: Limits::default(),
             grants: toolbox::Grants::default(),
             native: Vec::new(),

@@ -1,23 +1,24 @@
 //! The `trommel` command.
 
 mod commands;
-mod config;
-mod context;
-mod extraction_tool;
+mod exit;
 mod flags;
-mod journal;
 mod progress;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
+use etcetera::BaseStrategy;
+use trommel_sandbox::Precompiler;
+use trommel_session::Session;
 
 use crate::commands::Command;
-use crate::context::Context;
+use crate::exit::Exit;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,18 +32,6 @@ struct Cli {
     directory: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
-}
-
-/// How a command ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Usage = 2,
-    /// Output was written, but something needs attention.
-    Attention = 3,
-    /// As a shell reports Ctrl-C.
-    Interrupted = 130,
 }
 
 fn main() -> ExitCode {
@@ -61,21 +50,45 @@ fn run(cli: Cli) -> Result<Exit> {
         std::env::set_current_dir(directory)
             .with_context(|| format!("cannot work in `{}`", directory.display()))?;
     }
-    let context = Context::from_environment()?;
+    let session = session()?;
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(async {
         let interruption = tokio::spawn(interruption());
         tokio::select! {
-            exit = cli.command.run(&context) => exit,
+            exit = cli.command.run(&session) => exit,
             _ = interruption => {
                 terminal::status("interrupted");
                 Ok(Exit::Interrupted)
             }
         }
     });
+    progress::clear();
     // A read of stdin cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     exit
+}
+
+fn session() -> Result<Session> {
+    // On Linux this stays the running program even when an upgrade replaces its file.
+    let program =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    Ok(Session {
+        root: PathBuf::new(),
+        home: folder("TROMMEL_HOME", |platform| platform.config_dir())?,
+        cache: folder("TROMMEL_CACHE", |platform| platform.cache_dir())?,
+        observer: Arc::new(progress::Terminal),
+        precompiler: Some(Precompiler { program, args: vec!["precompile".into()] }),
+        arguments: std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect(),
+    })
+}
+
+fn folder(variable: &str, default: fn(&dyn BaseStrategy) -> PathBuf) -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
+        return Ok(std::path::absolute(path)?);
+    }
+    let platform = etcetera::choose_base_strategy()
+        .with_context(|| format!("there is no home folder, and `{variable}` is not set"))?;
+    Ok(default(&platform).join("trommel"))
 }
 
 /// Ends at a signal, so that the command is dropped: that stops its children and spares the output.

@@ -1,26 +1,38 @@
-//! Showing an extraction on the terminal.
+//! Showing work on the terminal.
 
+use std::fmt;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
-use trommel_extract::{Observer, Report};
+use indicatif::{ProgressBar, ProgressStyle};
+use trommel_error::Observer;
 
 use crate::terminal;
 
 const STEPS: u64 = 1000;
 
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
 /// Prints notes and warnings, and draws a bar once there is progress to show.
-#[derive(Default)]
-pub(crate) struct Progress {
-    bar: OnceLock<ProgressBar>,
+pub(crate) struct Terminal;
+
+pub(crate) fn clear() {
+    BAR.get().inspect(|bar| bar.finish_and_clear());
 }
 
-impl Progress {
-    /// `share` runs from 0 to 1. Without one there is only a spinner.
-    fn draw(&self, share: Option<f64>, message: String) {
-        let bar = self.bar.get_or_init(|| {
-            let bar = terminal::show(ProgressBar::new(STEPS).with_finish(ProgressFinish::AndClear));
+impl Observer for Terminal {
+    fn note(&self, message: &str) {
+        terminal::status(message);
+    }
+
+    fn warn(&self, message: &str) {
+        terminal::warn(message);
+    }
+
+    /// Without a `share` there is only a spinner.
+    fn progress(&self, message: fmt::Arguments<'_>, share: Option<f64>) {
+        let bar = BAR.get_or_init(|| {
+            let bar = terminal::show(ProgressBar::new(STEPS));
             if !bar.is_hidden() {
                 bar.enable_steady_tick(Duration::from_millis(120));
             }
@@ -33,30 +45,7 @@ impl Progress {
             if share.is_some() { "{bar:30} {percent:>3}% {msg}" } else { "{spinner} {msg}" };
         bar.set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
         bar.set_position((share.unwrap_or_default() * STEPS as f64) as u64);
-        bar.set_message(message);
-    }
-
-    pub(crate) fn clear(&self) {
-        self.bar.get().inspect(|bar| bar.finish_and_clear());
-    }
-}
-
-impl Observer for Progress {
-    fn note(&self, message: &str) {
-        terminal::status(message);
-    }
-
-    fn warn(&self, message: &str) {
-        terminal::warn(message);
-    }
-
-    fn progress(&self, report: &Report, share: Option<f64>) {
-        let (records, quarantined) = (HumanCount(report.records), HumanCount(report.quarantined));
-        self.draw(share, format!("{records} records, {quarantined} quarantined"));
-    }
-
-    fn judging(&self, done: usize, total: usize) {
-        self.draw(Some(done as f64 / total as f64), format!("{done} of {total} records judged"));
+        bar.set_message(message.to_string());
     }
 
     fn confirm(&self, question: &str) -> Option<bool> {

@@ -13,18 +13,24 @@
 mod bundled;
 mod compiler;
 mod confine;
+mod context;
 mod diagnostic;
+mod dispatch;
 mod interpreted;
 mod language;
 mod programs;
 mod python;
 mod rust;
+mod source;
+mod texts;
 mod typescript;
 
 pub use bundled::{Bundled, bundled, bundled_plugins};
-pub use compiler::{Built, Compiler, Progress, Requirement, Source};
+pub use compiler::Compiler;
 pub use confine::{Confined, Ending, Finished, files_are_confined};
+pub use context::Requirement;
 pub use diagnostic::{Diagnostic, Diagnostics, Position};
 pub use language::{Language, Role};
 pub use programs::{Installed, Program, Runtime};
 pub use python::PydanticModel;
+pub use source::{Built, Source};

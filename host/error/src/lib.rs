@@ -125,3 +125,18 @@ pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> Strin
     let plural = if count == N::from(1) { "" } else { "s" };
     format!("{count} {noun}{plural}")
 }
+
+/// Hears of work as it goes. By default nobody is listening.
+pub trait Observer: Send + Sync {
+    fn note(&self, _message: &str) {}
+
+    fn warn(&self, _message: &str) {}
+
+    /// `share` is how much of the work is done, from 0 to 1, if that is known.
+    fn progress(&self, _message: fmt::Arguments<'_>, _share: Option<f64>) {}
+
+    /// Asks a person for a yes or a no. `None` if there is nobody to ask.
+    fn confirm(&self, _question: &str) -> Option<bool> {
+        None
+    }
+}

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
-use trommel_data::{Item, Origin};
+use trommel_read::{Item, Origin};
 use trommel_schema::Schema;
 
 use crate::example::Example;

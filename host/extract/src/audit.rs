@@ -3,9 +3,9 @@
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
-use trommel_data::{Item, Kind};
 use trommel_error::{clip, counted};
 use trommel_model::{Key, Model, Request, find_json};
+use trommel_read::{Item, Kind};
 use trommel_schema::{Field, FieldType, Schema};
 use trommel_vet::render_content;
 
@@ -95,8 +95,7 @@ impl Audit {
             self.schema.fields().iter().filter(|it| self.is_free_text(it, judged)).collect();
         let free_names: Vec<String> = free.iter().map(|field| field.name.clone()).collect();
         let exact = crate::author::code_part(&self.schema, &free_names)?;
-        let per_call =
-            if matches!(self.kind, Kind::Page | Kind::Text | Kind::Feed) { 4 } else { 20 };
+        let per_call = if !self.kind.is_rows() { 4 } else { 20 };
 
         let mut calls: Vec<futures::future::BoxFuture<Result<Vec<Check>>>> = Vec::new();
         for chunk in self.sample.chunks(per_call).filter(|_| !exact.fields().is_empty()) {

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use trommel_data::{Item, Kind};
 use trommel_journal::without_credentials;
+use trommel_read::{Item, Kind};
 use trommel_vet::{Difference, Outcome, differences};
 
 /// How much input one version adds to a folder's examples, so that they stay fit for git.
@@ -56,7 +56,7 @@ impl Example {
 
 /// The URL to show a model. Only a page's says something about the input.
 pub(crate) fn shown_url(item: &Item, kind: Kind) -> Option<String> {
-    item.url.as_deref().filter(|_| kind == Kind::Page).map(without_credentials)
+    item.url.as_deref().filter(|_| kind.is_page()).map(without_credentials)
 }
 
 /// The end of an input's origin. A path would tell of the machine, and a query may hold a key.

@@ -1,17 +1,21 @@
 //! What extraction is given to work with, and how it talks to whoever started it.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use trommel_compile::{Compiler, Language, Role, Source};
+use trommel_error::Observer;
 use trommel_journal::{Event, Run};
 use trommel_model::Model;
 use trommel_sandbox::Sandbox;
 
-use crate::Report;
+use crate::folder::Folder;
 
 #[derive(Clone)]
 pub struct Host {
+    /// Where relative paths start.
+    pub root: PathBuf,
     pub sandbox: Sandbox,
     pub compiler: Compiler,
     pub run: Run,
@@ -19,25 +23,11 @@ pub struct Host {
     pub observer: Arc<dyn Observer>,
 }
 
-/// Hears of a run as it goes. By default nobody is listening.
-pub trait Observer: Send + Sync {
-    fn note(&self, _message: &str) {}
-
-    fn warn(&self, _message: &str) {}
-
-    /// `share` is how much of the sources has been read, from 0 to 1, if that is known.
-    fn progress(&self, _report: &Report, _share: Option<f64>) {}
-
-    /// How many of a window's records a model has filled.
-    fn judging(&self, _done: usize, _total: usize) {}
-
-    /// Asks a person for a yes or a no. `None` if there is nobody to ask.
-    fn confirm(&self, _question: &str) -> Option<bool> {
-        None
-    }
-}
-
 impl Host {
+    pub(crate) fn folder(&self, path: &Path) -> Folder {
+        Folder::new(self.root.join(path))
+    }
+
     pub(crate) fn note(&self, message: impl Into<String>) {
         let message = message.into();
         self.observer.note(&message);

@@ -6,16 +6,15 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use trommel_compile::Language;
-use trommel_data::{Access, Kind};
+use trommel_read::Kind;
 use trommel_sandbox::Limits;
 use trommel_schema::Schema;
+use trommel_source::Sources;
 
 use crate::Target;
 
 pub struct Job {
-    pub sources: Vec<String>,
-    pub reading: trommel_data::Options,
-    pub access: Access,
+    pub sources: Sources,
     pub schema: Schema,
     pub target: Target,
     pub output: Output,

@@ -6,11 +6,12 @@
 //! again, so data never flows backwards.
 //!
 //! Accepted code lives in a [`Folder`] of [`Version`]s; code that needs a person's yes waits as a
-//! [`Proposal`]. A [`Workshop`] opens the same authoring loop to an author outside trommel.
+//! [`Proposal`]. A [`Draft`] opens the same authoring loop to an author outside trommel.
 
 mod answers;
 mod audit;
 mod author;
+mod draft;
 mod example;
 mod folder;
 mod host;
@@ -20,20 +21,22 @@ mod pipeline;
 mod prompt;
 mod reading;
 mod report;
+mod rollback;
+mod route;
 mod run;
+mod scoring;
 mod supervisor;
 mod target;
-mod upkeep;
-mod workshop;
 
 pub use answers::Answers;
+pub use draft::{Draft, Tried};
 pub use folder::{Author, Folder, Manifest, Note, Version};
-pub use host::{Host, Observer};
+pub use host::Host;
 pub use job::{Job, Output, Settings};
-pub use pipeline::{Sifter, Verdict};
+pub use pipeline::BatchRunner;
 pub use report::{Agreement, DriftReport, Report, SourceReport, SourceStatus};
+pub use rollback::rollback;
 pub use run::{extract, retry};
+pub use scoring::{Tested, score, test_examples};
 pub use supervisor::Proposal;
 pub use target::Target;
-pub use upkeep::{Tested, rollback, score, test_examples};
-pub use workshop::{Tried, Workshop};

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use trommel_data::{Item, Kind};
 use trommel_model::{Key, Model, Request, find_json};
+use trommel_read::{Item, Kind};
 use trommel_schema::Schema;
 use trommel_vet::{Difference, differences, render_content};
 

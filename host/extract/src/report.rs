@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 use trommel_error::counted;
+use trommel_journal::Status;
 
 /// What a run did. `inputs` is always `extracted + skipped + quarantined`.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -78,6 +79,11 @@ pub struct Agreement {
 }
 
 impl Report {
+    /// How a run that did not fail has ended.
+    pub fn status(&self) -> Status {
+        if self.attention.is_empty() || self.closed_pipe { Status::Done } else { Status::Attention }
+    }
+
     pub(crate) fn failed_sources(&self) -> usize {
         self.sources.iter().filter(|source| source.status == SourceStatus::Failed).count()
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use trommel_compile::{Bundled, Language, Role, bundled_plugins};
-use trommel_data::Kind;
 use trommel_error::{hinted, usage};
+use trommel_read::Kind;
 use trommel_schema::Schema;
 
 use crate::Folder;
@@ -34,22 +34,22 @@ impl Default for Target {
 
 impl Target {
     /// A source file, a `.wasm`, a bundled name, or else a folder.
-    pub fn named(name: &Path) -> Result<Self> {
+    pub fn named(root: &Path, name: &Path) -> Result<Self> {
         let is_component = name.extension().is_some_and(|extension| extension == "wasm");
         let text = name.to_string_lossy();
         let saved = Path::new("extractors").join(name);
         Ok(if bundled(&text).is_some() {
             Self::Bundled(text.into_owned())
-        } else if name.is_dir() {
+        } else if root.join(name).is_dir() {
             Self::Folder(name.into())
         } else if is_component {
             Self::Component(name.into())
         } else if Language::of_path(name).is_some() {
             Self::Source(name.into())
-        } else if name.exists() {
+        } else if root.join(name).exists() {
             let error = anyhow!("`{text}` is not an extractor");
             return Err(usage(hinted(error, "name a source file, a `.wasm` or a folder")));
-        } else if saved.is_dir() {
+        } else if root.join(&saved).is_dir() {
             Self::Folder(saved)
         } else {
             Self::Folder(name.into())
@@ -57,10 +57,10 @@ impl Target {
     }
 
     /// `given`, or else the schema that the extractor brings.
-    pub fn schema(&self, given: Option<Schema>) -> Result<Schema> {
+    pub fn schema(&self, root: &Path, given: Option<Schema>) -> Result<Schema> {
         let found = match (given, self) {
             (Some(given), _) => Some(given),
-            (None, Self::Folder(path)) => Folder::new(path).schema()?,
+            (None, Self::Folder(path)) => Folder::new(root.join(path)).schema()?,
             (None, Self::Bundled(name)) => {
                 let text = bundled(name).and_then(|plugin| plugin.schema);
                 text.map(|text| Schema::from_value(serde_json::from_str(text)?)).transpose()?
@@ -79,20 +79,14 @@ impl Target {
     }
 
     /// The kind of source that the extractor is known to read.
-    pub(crate) fn kind(&self) -> Result<Option<Kind>> {
+    pub(crate) fn kind(&self, root: &Path) -> Result<Option<Kind>> {
         Ok(match self {
-            Self::Folder(path) => Folder::new(path).manifest()?.and_then(|manifest| manifest.kind),
+            Self::Folder(path) => {
+                Folder::new(root.join(path)).manifest()?.and_then(|manifest| manifest.kind)
+            }
             Self::Bundled(_) => Some(Kind::Feed),
             _ => None,
         })
-    }
-
-    /// Settles which folder is meant, now that the sources are open.
-    pub(crate) fn located(self, schema: &Schema, kind: Kind, host: Option<&str>) -> Self {
-        match self {
-            Self::Within(parent) => Self::Folder(parent.join(folder_name(schema, kind, host))),
-            other => other,
-        }
     }
 
     /// What a person calls it.
@@ -109,31 +103,4 @@ impl Target {
 
 pub(crate) fn bundled(name: &str) -> Option<&'static Bundled> {
     bundled_plugins(Role::Extractor).find(|plugin| plugin.name == name)
-}
-
-/// Two sites never share a folder, however alike their jobs.
-fn folder_name(schema: &Schema, kind: Kind, host: Option<&str>) -> String {
-    let title = match schema.title() {
-        // Nothing says that two nameless schemas are versions of one.
-        "record" => format!("record-{:.6}", schema.hash()),
-        title => slug(title),
-    };
-    let title: String = title.chars().take(60).collect();
-    match host {
-        Some(host) => format!("{title}-{kind}-{}", host.replace([':', '[', ']'], "_")),
-        None => format!("{title}-{kind}"),
-    }
-}
-
-/// Lower-case words joined by `-`, so that no title can lead out of the folder.
-fn slug(text: &str) -> String {
-    let mut spaced = String::new();
-    for c in text.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push('-');
-        }
-        spaced.push(c);
-    }
-    let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase()
 }

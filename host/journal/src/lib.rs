@@ -12,6 +12,7 @@
 
 mod database;
 mod event;
+mod hash;
 mod history;
 mod job;
 mod journal;
@@ -24,8 +25,9 @@ mod secrets;
 mod tests;
 
 pub use event::{Attempt, Event, Exchange, Sample, ToolCall};
+pub use hash::ContentHash;
 pub use history::{RunSummary, TimedEvent};
-pub use job::{Commit, Committed, ContentHash, Job, JobLock};
+pub use job::{Commit, Committed, Job, JobLock};
 pub use journal::Journal;
 pub use memo::Memo;
 pub use quarantine::{Failure, QuarantineFilter, QuarantineGroup, Quarantined};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Message, Model, Proposal, Propose, Repaired, Request, Turn, Verdict, repair};
+use crate::{Message, Model, Propose, Repaired, Request, Submission, Turn, Verdict, repair};
 
 impl Model {
     /// Sends `request`, and then what `check` finds wrong with each reply, up to `tries` times.
@@ -10,7 +10,7 @@ impl Model {
     pub async fn repair<T, F>(
         &self,
         request: Request,
-        check: impl FnMut(Proposal) -> F,
+        check: impl FnMut(Submission) -> F,
         tries: u32,
     ) -> Repaired<T>
     where

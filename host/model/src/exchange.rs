@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{Key, Usage};
 
 /// Is shown every exchange as it ends.
-pub type Observer = Arc<dyn Fn(Exchange) + Send + Sync>;
+pub type Recorder = Arc<dyn Fn(Exchange) + Send + Sync>;
 
 /// One request and what came of it; a call that is retried makes several. It holds no API key.
 #[derive(Clone, Debug)]

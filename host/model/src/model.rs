@@ -1,5 +1,6 @@
-//! What surrounds every call, whoever serves it: pacing, the budget, retries and the observer.
+//! What surrounds every call, whoever serves it: pacing, the budget, retries and the recorder.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -10,17 +11,18 @@ use tokio::sync::Semaphore;
 use trommel_net::retry;
 
 use crate::budget::Budget;
-use crate::estimate_tokens;
 use crate::provider::{Call, Draft, Failure, Provider};
 use crate::replay::Recording;
-use crate::{Delta, Error, Exchange, Observer, Reply, Request, Settings, Spec, Usage};
+use crate::{
+    Delta, Error, Exchange, Recorder, Reply, Request, Settings, Spec, Usage, estimate_tokens,
+};
 
 /// A model with its limits. Clones share them.
 #[derive(Clone)]
 pub struct Model {
     service: Arc<Service>,
     budget: Arc<Budget>,
-    observer: Option<Observer>,
+    recorder: Option<Recorder>,
 }
 
 struct Service {
@@ -36,19 +38,20 @@ struct Service {
 impl Model {
     /// A model with no token budget. Whatever is wrong with its setup shows at the first call, as
     /// most runs make none.
-    pub fn new(spec: Spec, settings: Settings) -> Self {
+    /// A command runs in `root`, and the path of a recording starts there.
+    pub fn new(spec: Spec, settings: Settings, root: &Path) -> Self {
         // Evenly spaced, because providers enforce a minute's limit over shorter spans.
         let period = settings.requests_per_minute.map(|rate| Duration::from_secs(60) / rate.get());
         let service = Service {
             name: spec.to_string(),
-            provider: Provider::new(&spec, &settings),
+            provider: Provider::new(&spec, &settings, root),
             slots: Semaphore::new(settings.concurrency.get() as usize),
             pace: period.and_then(Quota::with_period).map(RateLimiter::direct),
             has_warned: AtomicBool::new(false),
             spec,
             settings,
         };
-        Self { service: Arc::new(service), budget: Arc::new(Budget::new(u64::MAX)), observer: None }
+        Self { service: Arc::new(service), budget: Arc::new(Budget::new(u64::MAX)), recorder: None }
     }
 
     /// The same model with a budget of its own, and its usage back at zero.
@@ -56,9 +59,9 @@ impl Model {
         Self { budget: Arc::new(Budget::new(tokens)), ..self }
     }
 
-    /// The same model and budget, with `observer` in place of any other.
-    pub fn with_observer(self, observer: impl Fn(Exchange) + Send + Sync + 'static) -> Self {
-        Self { observer: Some(Arc::new(observer)), ..self }
+    /// The same model and budget, with `recorder` in place of any other.
+    pub fn with_recorder(self, recorder: impl Fn(Exchange) + Send + Sync + 'static) -> Self {
+        Self { recorder: Some(Arc::new(recorder)), ..self }
     }
 
     /// As `--model` takes it.
@@ -134,9 +137,9 @@ impl Model {
                 Err(Error::BudgetSpent { needed: estimate + wanted, left: self.tokens_left() }
                     .into());
         }
-        if let Some(observer) = &self.observer {
+        if let Some(recorder) = &self.recorder {
             let recording = Recording::new(&reply, usage, error.as_ref());
-            observer(Exchange {
+            recorder(Exchange {
                 key: request.key.clone(),
                 model: provider.redact(self.name()),
                 prompt: provider.redact(&request.to_string()),

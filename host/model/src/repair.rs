@@ -28,7 +28,7 @@ pub enum Turn {
 
 /// What a check is given.
 #[derive(Clone, Debug)]
-pub struct Proposal {
+pub struct Submission {
     /// Counts from 1.
     pub attempt: u32,
     pub text: String,
@@ -92,7 +92,7 @@ impl<T> Repaired<T> {
 /// except a reply that was cut off, which is a failed attempt that `check` never sees.
 pub async fn repair<T, F>(
     propose: &mut impl Propose,
-    mut check: impl FnMut(Proposal) -> F,
+    mut check: impl FnMut(Submission) -> F,
     tries: u32,
 ) -> Repaired<T>
 where
@@ -106,7 +106,7 @@ where
             conversation_start = attempts.len();
         }
         let (text, verdict) = match propose.propose(turn).await {
-            Ok(text) => (text.clone(), check(Proposal { attempt, text }).await),
+            Ok(text) => (text.clone(), check(Submission { attempt, text }).await),
             Err(error) if Error::of(&error) == Some(&Error::Truncated) => {
                 let text = include_str!("prompts/truncated.txt").trim_end().into();
                 (String::new(), Ok(Verdict::Fail(Feedback { text, score: f64::NEG_INFINITY })))
@@ -173,7 +173,7 @@ mod tests {
 
     async fn run(words: &'static str, tries: u32) -> (Repaired<u32>, String, Vec<Turn>) {
         let mut script = Script(words.split(' '), Vec::new());
-        let check = |Proposal { attempt, text }| async move {
+        let check = |Submission { attempt, text }| async move {
             let feedback = Feedback {
                 text: format!("bad {text} at a.rs:{attempt}"),
                 score: text.len() as f64,

@@ -4,10 +4,6 @@ use serde::Deserialize;
 
 use crate::Spec;
 
-pub(crate) const ANTHROPIC_KEYS: &[&str] = &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-pub(crate) const OPENAI_KEYS: &[&str] = &["OPENAI_API_KEY"];
-pub(crate) const OLLAMA_KEYS: &[&str] = &["OLLAMA_API_KEY"];
-
 /// The `[providers]` table of `config.toml`. Each provider has settings of its own, so that one's
 /// key is never sent to another's address.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -64,10 +60,4 @@ impl Default for Settings {
             timeout_seconds: const { NonZeroU64::new(600).unwrap() },
         }
     }
-}
-
-/// The value of the first of these variables that is not blank.
-pub(crate) fn first_set(variables: &[&str]) -> Option<String> {
-    let values = variables.iter().filter_map(|name| std::env::var(name).ok());
-    values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
 }

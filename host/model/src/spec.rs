@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{bail, ensure};
 use serde::Deserialize;
 
-use crate::settings::{ANTHROPIC_KEYS, OPENAI_KEYS, first_set};
+use crate::environment::{ANTHROPIC_KEYS, OPENAI_KEYS, first_set};
 
 /// Which model to use, written `PROVIDER:NAME`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -36,13 +36,9 @@ impl Entry {
         unsafe { Component::deserialize_file(engine, &self.file) }.ok()
     }
 
-    pub(crate) fn store(&self, code: &[u8]) -> io::Result<()> {
+    pub(crate) fn store(&self, code: &[u8]) -> anyhow::Result<()> {
         self.prune()?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(code)?;
-        file.as_file().sync_data()?;
-        file.persist(&self.file)?;
-        Ok(())
+        trommel_files::replace(&self.file, code)
     }
 
     fn prune(&self) -> io::Result<()> {

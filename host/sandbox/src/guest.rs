@@ -6,7 +6,7 @@ use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, Val,
 };
 
-use crate::access::Access;
+use crate::access::Permissions;
 use crate::host::{self, State};
 use crate::limits::Ration;
 use crate::meter::within;
@@ -51,7 +51,11 @@ impl Guest {
     }
 
     /// A fresh instance. Starting one runs guest code, so it can fail like a call.
-    pub(crate) async fn start(&self, limits: &Limits, access: Access) -> Result<Running, Failure> {
+    pub(crate) async fn start(
+        &self,
+        limits: &Limits,
+        access: Permissions,
+    ) -> Result<Running, Failure> {
         let mut store = State::store(self.pre.engine(), limits, access);
         // Starting is no input's work, so a low `--fuel` does not apply to it.
         let fuel = Ration::default_for(self.uses_wasi).fuel(0).max(limits.fuel.unwrap_or(0));

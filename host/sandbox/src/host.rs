@@ -5,11 +5,11 @@ use wasmtime::{Engine, Result, Store, StoreContextMut};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
-use crate::access::{self, Access, Denials, Files, Outbound};
+use crate::access::{self, Denials, Files, Outbound, Permissions};
 use crate::log::Log;
 use crate::memory::MemoryBudget;
 use crate::meter::Meter;
-use crate::{Denial, FeedReader, Limits, is_variable};
+use crate::{Denial, Limits, is_variable};
 
 const DIAGNOSTICS: &str = "trommel:plugin/diagnostics@1.0.0";
 const METER: &str = "trommel:plugin/meter@1.0.0";
@@ -35,8 +35,8 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) fn store(engine: &Engine, limits: &Limits, access: Access) -> Store<Self> {
-        let Access { mut wasi, files, outbound, denials } = access;
+    pub(crate) fn store(engine: &Engine, limits: &Limits, access: Permissions) -> Store<Self> {
+        let Permissions { mut wasi, files, outbound, denials } = access;
         let meter = Meter::default();
         let log = Log::new(meter.progress.clone());
         let wasi = wasi.stdout(log.clone()).stderr(log.clone()).build();
@@ -109,3 +109,6 @@ async fn parse(
     let read = move || read(&body, url.as_deref(), content_type.as_deref());
     Ok((tokio::task::spawn_blocking(read).await?.map_err(|error| format!("{error:#}")),))
 }
+
+/// The host's feed reader: a body, its URL and its content type give a JSON array of entries.
+pub type FeedReader = fn(&[u8], Option<&str>, Option<&str>) -> anyhow::Result<String>;

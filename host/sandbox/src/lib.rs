@@ -4,7 +4,7 @@
 //! runs in an instance of its own under [`Limits`], so nothing a guest does outlives the call.
 //!
 //! An [`Extractor`] is a guest that is granted nothing. It takes a batch of inputs and gives an
-//! [`Extraction`] with exactly one [`Outcome`] for each, whatever the guest does: a [`Failure`] is
+//! [`Extraction`] with exactly one [`InputResult`] for each, whatever the guest does: a [`Failure`] is
 //! charged to the input that caused it, and the rest of the batch still comes out.
 //!
 //! A [`Plugin`] offers tools. It reaches outside through WASI, as far as its [`Grants`] go; what it
@@ -26,10 +26,11 @@ mod precompile;
 mod sandbox;
 
 pub use access::{Denial, Grants, SecretGrant, is_variable, resolve};
-pub use extractor::{Extraction, Extractor, Outcome};
+pub use extractor::{Extraction, Extractor, InputResult};
 pub use failure::{Failure, FailureKind};
+pub use host::FeedReader;
 pub use limits::Limits;
-pub use plugin::{Called, Description, FeedReader, Plugin, Reply, ToolSpec};
+pub use plugin::{Called, Description, Plugin, Reply, ToolSpec};
 pub use precompile::{Precompiler, precompile};
 pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox};
 

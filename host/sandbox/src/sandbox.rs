@@ -26,14 +26,9 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// A sandbox that keeps compiled code in a folder of its own under `cache`.
-    pub fn new(cache: &Path) -> Result<Self> {
-        Ok(Self { engine: engine::new()?, compiled: cache.join("compiled"), precompiler: None })
-    }
-
-    /// Compiles in a child process, which can be stopped, rather than in this one.
-    #[must_use]
-    pub fn with_precompiler(self, precompiler: Precompiler) -> Self {
-        Self { precompiler: Some(precompiler), ..self }
+    /// With a `precompiler`, it compiles in a child process, which can be stopped.
+    pub fn new(cache: &Path, precompiler: Option<Precompiler>) -> Result<Self> {
+        Ok(Self { engine: engine::new()?, compiled: cache.join("compiled"), precompiler })
     }
 
     /// Fails if `wasm` is not a component, or is not an extractor.

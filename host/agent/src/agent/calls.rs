@@ -9,12 +9,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use trommel_journal::Event;
 use trommel_model::{ToolCall, ToolResult};
+use trommel_toolbox::{Observation, Refusal};
 
 use super::Context;
 use super::failures::Failures;
 use super::memory::Room;
 use super::menu::{CALL_TOOL, Menu, READ_OBSERVATION, SEARCH_TOOLS, WRITE_TOOL};
-use crate::toolbox::{Observation, Refusal};
 
 /// Each may use its full limit of memory.
 const CONCURRENT_CALLS: usize = 8;

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use trommel_error::{clip, hinted};
 use trommel_model::ToolCall;
-
-use crate::toolbox::Observation;
+use trommel_toolbox::Observation;
 
 /// A second try may get past a timeout. A third is not made, and a fourth ends the work.
 const RUNS: u32 = 2;

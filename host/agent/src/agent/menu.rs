@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trommel_error::counted;
 use trommel_model::{Tool, estimate_tokens};
+use trommel_toolbox::{Observation, Origin};
 
 use super::Context;
-use crate::toolbox::{Observation, Origin};
 
 pub(super) const READ_OBSERVATION: &str = "read_observation";
 pub(super) const SEARCH_TOOLS: &str = "search_tools";

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use trommel_error::clip;
 use trommel_journal::Memo;
 use trommel_model::estimate_tokens;
+use trommel_toolbox::{Observation, Status};
 
 use super::Context;
 use super::fit::largest;
-use crate::toolbox::{Observation, Status};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

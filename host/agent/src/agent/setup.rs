@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::future::BoxFuture;
 use trommel_compile::Compiler;
+use trommel_error::Observer;
 use trommel_journal::Run;
-use trommel_model::{Delta, Model, Proposal, ToolCall, Verdict};
+use trommel_model::{Delta, Model, Submission, ToolCall, Verdict};
 use trommel_schema::Schema;
-
-use crate::toolbox::{Observation, Toolbox};
+use trommel_toolbox::{Observation, Toolbox};
 
 pub struct Setup {
     pub model: Model,
@@ -46,20 +46,13 @@ pub struct Bounds {
 /// Decides whether an answer may be shown. What it finds wrong goes back to the model.
 pub trait AnswerCheck: Send + Sync {
     /// Passes with the text to show.
-    fn check(&self, answer: Proposal) -> BoxFuture<'_, Result<Verdict<String>>>;
+    fn check(&self, answer: Submission) -> BoxFuture<'_, Result<Verdict<String>>>;
 }
 
 /// The person, or program, that the agent works for.
-pub trait Operator: Send + Sync {
+pub trait Operator: Observer {
     /// The model's words as they arrive. Those of an answer that is to be checked are held back.
     fn hear(&self, delta: Delta<'_>);
 
     fn called(&self, call: &ToolCall, observation: &Observation);
-
-    fn note(&self, message: &str);
-
-    fn warn(&self, message: &str);
-
-    /// Asks for a yes or a no. `None` if there is nobody to ask.
-    fn confirm(&self, question: &str) -> Option<bool>;
 }

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use trommel_compile::{Compiler, Language, Role, Source};
 use trommel_error::{clip, counted};
-use trommel_model::{End, Feedback, Key, Proposal, Request, Verdict, code_blocks};
+use trommel_model::{End, Feedback, Key, Request, Submission, Verdict, code_blocks};
+use trommel_toolbox::{Component, Grants, Observation, Origin};
 
 use super::Context;
+use super::context::Written;
 use super::menu::{CALL_TOOL, OWN_TOOLS};
-use crate::toolbox::{Component, Grants, Observation, Origin};
 
 const LANGUAGE: Language = Language::Rust;
 
@@ -23,14 +24,6 @@ pub(super) struct Order {
     description: String,
     example: Map<String, Value>,
     expected: Option<Value>,
-}
-
-/// A tool that compiled and passed its trial.
-pub(super) struct Written {
-    code: String,
-    component: Component,
-    /// What it gave for the example.
-    result: Value,
 }
 
 impl Context {
@@ -82,7 +75,7 @@ impl Context {
         &self,
         compiler: &Compiler,
         order: &Order,
-        reply: Proposal,
+        reply: Submission,
     ) -> Result<Verdict<Written>> {
         let started = Instant::now();
         let block = code_blocks(&reply.text).into_iter().rfind(|block| block.code.contains("fn "));
@@ -92,7 +85,7 @@ impl Context {
         self.record_attempt(
             &purpose,
             LANGUAGE.name(),
-            &Proposal { text: code, ..reply },
+            &Submission { text: code, ..reply },
             &verdict,
             started,
         );

@@ -1,5 +1,6 @@
 //! Finding the code in a text.
 
+mod block;
 mod code;
 mod language;
 
@@ -7,8 +8,9 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result, bail};
 use trommel_compile::Language;
-use trommel_model::{CodeBlock, Model, Proposal, Request, Verdict, code_blocks};
+use trommel_model::{CodeBlock, Model, Request, Submission, Verdict, code_blocks};
 
+pub(crate) use self::block::Block;
 pub(crate) use self::code::Code;
 use crate::judge::{accepted, key, tagged};
 
@@ -34,15 +36,6 @@ impl FromStr for Find {
             _ => bail!("choose from fenced, model, whole"),
         }
     }
-}
-
-/// A stretch of code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Block {
-    language: Language,
-    code: String,
-    /// The line of the text, from 1, on which it starts.
-    line: usize,
 }
 
 /// `None` if the language is neither `expected` nor plain to see.
@@ -89,8 +82,9 @@ pub(crate) async fn by_model(
 ) -> Result<Vec<Block>> {
     let system = include_str!("../prompts/find.txt");
     let request = Request::new(key("find-code", text), system, tagged("text", text));
-    let validate =
-        |proposal: Proposal| std::future::ready(Ok(locate(fenced(&proposal.text, expected), text)));
+    let validate = |proposal: Submission| {
+        std::future::ready(Ok(locate(fenced(&proposal.text, expected), text)))
+    };
     accepted(model.repair(request, validate, tries).await, "faithful copy of the code")
 }
 

@@ -1,11 +1,12 @@
 //! Runs a program that is not trusted, under bubblewrap.
 
+mod cell;
 mod memory;
 mod outcome;
 mod walls;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -13,40 +14,15 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use trommel_error::Hint;
 
+pub(crate) use self::cell::Cell;
+pub use self::cell::Limits;
+use self::cell::{MAX_OUTPUT, MAX_PROCESSES};
 use self::outcome::{Outcome, Stop};
 use self::walls::Walls;
 use crate::Evaluation;
 
-/// Threads count too.
-const MAX_PROCESSES: u32 = 64;
-/// Of each stream.
-const MAX_OUTPUT: u64 = 1 << 20;
 /// For finding out whether bubblewrap works, whatever the program's own limits are.
 const TRIAL: Limits = Limits { timeout: Duration::from_secs(60), memory: 256 << 20 };
-
-/// What a program may spend.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub timeout: Duration,
-    /// In bytes, for all its processes together.
-    pub memory: u64,
-}
-
-/// A program, and all that it sees besides the system's own programs and libraries.
-pub(crate) struct Cell<'a> {
-    executable: &'a Path,
-    /// Each stays at its own path.
-    readable: Vec<PathBuf>,
-    pub(crate) arguments: Vec<&'a str>,
-    /// The names in its working folder, and what is behind them. They cannot be changed.
-    pub(crate) files: Vec<(&'a str, PathBuf)>,
-}
-
-impl<'a> Cell<'a> {
-    pub(crate) fn new(executable: &'a Path, readable: Vec<PathBuf>) -> Self {
-        Self { executable, readable, arguments: Vec::new(), files: Vec::new() }
-    }
-}
 
 /// A bubblewrap that is known to work here.
 pub(crate) struct Jail {

@@ -7,21 +7,20 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::json;
-use trommel_agent::{Agent, Answer, Bounds, Setup};
+use trommel_agent::{Agent, Answer, Bounds, Reflection, Setup};
 use trommel_error::{Hint, counted, usage};
 use trommel_journal::Run;
 use trommel_model::{Error, Usage, no_model};
+use trommel_session::{ExtractionTool, Session, finish_run};
 
 pub(super) use self::console::Console;
-use super::code::Reflection;
-use crate::context::Context;
-use crate::extraction_tool::ExtractionTool;
-use crate::flags::checks::CheckFlags;
+use self::console::Unattended;
+use crate::flags::checks::{CheckFlags, checker};
 use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
 use crate::flags::schema::SchemaFlags;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -73,20 +72,22 @@ impl AgentFlags {
     /// An agent with no instructions or checks of its own, which writes no tools.
     pub(super) fn setup(
         &self,
-        context: &Context,
+        session: &Session,
         run: &Run,
         console: &Arc<Console>,
     ) -> Result<Setup> {
         let (grants, limits, tries) =
             (self.grants.grants()?, self.limits.limits(), self.model.tries);
-        let model = self.model.model(context, run)?.ok_or_else(no_model)?;
+        let model = session.model(&self.model.choice(), run)?.ok_or_else(no_model)?;
+        let observer = Arc::new(Unattended(console.clone()));
+        let unattended = Session { observer, ..session.clone() };
         let extraction = ExtractionTool {
-            host: context.host(run, Some(model.clone()), console.clone())?,
+            host: unattended.host(run, Some(model.clone()))?,
             settings: trommel_extract::Settings { limits, tries, ..Default::default() },
         };
         Ok(Setup {
             model,
-            toolbox: context.toolbox(limits, grants, vec![Arc::new(extraction)])?,
+            toolbox: session.toolbox(limits, grants, vec![Arc::new(extraction)])?,
             run: run.clone(),
             operator: console.clone(),
             bounds: Bounds { steps: self.steps, tries, context_tokens: self.context_tokens },
@@ -98,32 +99,33 @@ impl AgentFlags {
     }
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.task.as_ref().is_some_and(|task| task.trim().is_empty()) {
         return Err(usage(anyhow!("the task is empty"))).hint("leave it out for a conversation");
     }
-    let schema = args.schema.schema().await?;
-    let run = journal::start("agent").await?;
+    let schema = session.schema(args.schema.source()).await?;
+    let run = session.start_run("agent").await?;
     let is_live = io::stdout().is_terminal() && schema.is_none() && !args.checks_code();
     let console = Arc::new(Console::new(is_live));
-    let setup = match args.agent.setup(context, &run, &console) {
+    let setup = match args.agent.setup(session, &run, &console) {
         Ok(setup) => {
-            Setup { schema, tool_compiler: args.write_tools.then(|| context.compiler()), ..setup }
+            Setup { schema, tool_compiler: args.write_tools.then(|| session.compiler()), ..setup }
         }
-        Err(error) => return journal::finish(&run, Err(error), json!({})).await,
+        Err(error) => return finish_run(&run, Err(error), json!({})).await,
     };
     let model = setup.model.clone();
     if !model.serves_tools() {
         terminal::warn("an `exec:` model cannot call tools, so the agent has none");
     }
-    let result = work(&args, setup, &console, context).await;
+    let result = work(&args, setup, &console, session).await;
     conclude(&run, result, model.usage()).await
 }
 
-async fn work(args: &Args, mut setup: Setup, console: &Console, context: &Context) -> Result<Exit> {
+async fn work(args: &Args, mut setup: Setup, console: &Console, session: &Session) -> Result<Exit> {
     if args.checks_code() {
         let options = args.checks.options(None, args.agent.limits.limits(), setup.bounds.tries)?;
-        let reflection = Reflection::new(options, args.task.as_deref(), &setup, context).await?;
+        let checker = checker(session, options, Some(setup.model.clone())).await?;
+        let reflection = Reflection::new(checker, args.task.as_deref(), &setup);
         setup.check = Some(Arc::new(reflection));
     }
     let mut agent = if args.resume { Agent::resume(setup).await? } else { Agent::new(setup) };
@@ -183,5 +185,5 @@ pub(super) async fn conclude(run: &Run, result: Result<Exit>, usage: Usage) -> R
         let (calls, tokens) = (counted(calls, "model call"), counted(usage.tokens(), "token"));
         terminal::status(format!("{calls}, {tokens} (run {})", run.id()));
     }
-    journal::finish(run, result, report).await
+    finish_run(run, result, report).await
 }

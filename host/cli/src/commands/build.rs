@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use bytesize::ByteSize;
-use trommel_compile::{Compiler, Language, Progress, Role, Source};
+use trommel_compile::{Language, Role, Source};
 use trommel_error::{Hint, usage};
+use trommel_session::Session;
 
-use crate::context::Context;
 use crate::{Exit, terminal};
 
 const ROLES: [Role; 2] = [Role::Extractor, Role::Tool];
@@ -22,14 +22,14 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let plugin = Plugin::read(&args.path)?;
     let out = args.out.map_or_else(|| plugin.default_output(), Ok)?;
     if out.extension().is_none_or(|extension| extension != "wasm") {
         return Err(usage(anyhow!("the output `{}` must end in `.wasm`", out.display())));
     }
-    let component = plugin.compile(context).await?;
-    replace(&out, &component).with_context(|| format!("cannot write `{}`", out.display()))?;
+    let component = plugin.compile(session).await?;
+    trommel_files::replace(&out, &component)?;
     let size = ByteSize(component.len() as u64);
     terminal::status(format_args!("built {} `{}` ({size})", plugin.role.name(), out.display()));
     mention_caveat(plugin.language);
@@ -43,19 +43,8 @@ pub(super) fn mention_caveat(language: Language) {
 }
 
 /// The component that a source file or a plugin's folder compiles to.
-pub(crate) async fn compile_path(context: &Context, path: &Path) -> Result<Vec<u8>> {
-    Plugin::read(path)?.compile(context).await
-}
-
-impl Context {
-    /// A compiler that says when it is busy with a slow step.
-    pub(crate) fn compiler(&self) -> Compiler {
-        Compiler::new(&self.cache, |progress| {
-            if let Progress::Started(step) = progress {
-                terminal::status(step);
-            }
-        })
-    }
+pub(crate) async fn compile_path(session: &Session, path: &Path) -> Result<Vec<u8>> {
+    Plugin::read(path)?.compile(session).await
 }
 
 /// A plugin's source on disk.
@@ -85,11 +74,11 @@ impl Plugin {
         Ok(Self { wit: wit.filter(|_| role == Role::Tool), file, text, language, role })
     }
 
-    async fn compile(&self, context: &Context) -> Result<Vec<u8>> {
+    async fn compile(&self, session: &Session) -> Result<Vec<u8>> {
         let name = self.file.to_string_lossy();
         let source = Source::new(&self.text, &name, self.language, self.role);
         let built =
-            context.compiler().build(&Source { wit: self.wit.as_deref(), ..source }).await?;
+            session.compiler().build(&Source { wit: self.wit.as_deref(), ..source }).await?;
         built.map_err(|diagnostics| anyhow!("`{name}` does not compile\n\n{diagnostics}"))
     }
 
@@ -122,11 +111,4 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read `{}`", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-/// Writes by renaming, since an agent may be watching the folder for components.
-fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
-    fs::write(&partial, bytes)?;
-    fs::rename(&partial, path).inspect_err(|_| _ = fs::remove_file(&partial))
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::Value;
-use trommel_agent::toolbox::{Grants, Observation};
+use trommel_session::Session;
+use trommel_toolbox::{Grants, Observation};
 
 use super::tools::read_component;
-use crate::context::Context;
 use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::{Exit, terminal};
@@ -30,17 +30,17 @@ pub(crate) struct Args {
     limits: LimitFlags,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let grants = args.grants.grants()?;
-    let observation = call(args, &grants, context).await.unwrap_or_else(Observation::from);
+    let observation = call(args, &grants, session).await.unwrap_or_else(Observation::from);
     terminal::print_json(&observation)?;
     Ok(if observation.is_error() { Exit::Failed } else { Exit::Done })
 }
 
-async fn call(args: Args, grants: &Grants, context: &Context) -> Result<Observation> {
+async fn call(args: Args, grants: &Grants, session: &Session) -> Result<Observation> {
     let Args { target, arguments, tool, limits, .. } = args;
     let arguments = parse(arguments)?;
-    let toolbox = context.plain_toolbox(limits.limits(), Grants::default())?;
+    let toolbox = session.plain_toolbox(limits.limits())?;
 
     // No tool's name has a dot or a slash. A bare word is a path only if no tool has that name.
     let path = Path::new(&target);
@@ -57,7 +57,7 @@ async fn call(args: Args, grants: &Grants, context: &Context) -> Result<Observat
             return Ok(toolbox.call(&target, &arguments).await);
         }
     }
-    let component = read_component(context, path).await?;
+    let component = read_component(session, path).await?;
     toolbox.try_out(&component, tool.as_deref(), &arguments, grants).await
 }
 

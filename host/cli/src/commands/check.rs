@@ -7,13 +7,13 @@ use serde_json::json;
 use trommel_check::{Find, Options, Subject};
 use trommel_compile::Language;
 use trommel_model::{Model, no_model};
+use trommel_session::{Session, finish_run};
 
 use super::agent::conclude;
-use crate::context::Context;
-use crate::flags::checks::{CheckFlags, read_text};
+use crate::flags::checks::{CheckFlags, checker, read_text};
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 #[command(mut_arg("fuel", |fuel| fuel.hide(true).conflicts_with("file")))]
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     model: ModelFlags,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let text = read_text(&args.file)?;
     let source = Language::of_path(&args.file);
     let mut options =
@@ -46,14 +46,15 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
         options.find = Find::Whole;
     }
     if !options.needs_model() {
-        return check(&args, &text, options, None, context).await;
+        return check(&args, &text, options, None, session).await;
     }
-    let run = journal::start("check").await?;
-    let model = match args.model.model(context, &run).and_then(|it| it.ok_or_else(no_model)) {
-        Ok(model) => model,
-        Err(error) => return journal::finish(&run, Err(error), json!({})).await,
-    };
-    let result = check(&args, &text, options, Some(model.clone()), context).await;
+    let run = session.start_run("check").await?;
+    let model =
+        match session.model(&args.model.choice(), &run).and_then(|it| it.ok_or_else(no_model)) {
+            Ok(model) => model,
+            Err(error) => return finish_run(&run, Err(error), json!({})).await,
+        };
+    let result = check(&args, &text, options, Some(model.clone()), session).await;
     conclude(&run, result, model.usage()).await
 }
 
@@ -62,12 +63,12 @@ async fn check(
     text: &str,
     options: Options,
     model: Option<Model>,
-    context: &Context,
+    session: &Session,
 ) -> Result<Exit> {
     let (find, installs) = (options.find, options.install);
     let name = &args.file.display().to_string();
     let subject = Subject { text, name, folder: args.file.parent(), task: None };
-    let report = context.checker(options, model).await?.check(subject).await?.requiring_code();
+    let report = checker(session, options, model).await?.check(subject).await?.requiring_code();
     if args.json {
         terminal::print_json(
             &json!({ "passed": report.passed(), "evaluators": report.evaluations }),

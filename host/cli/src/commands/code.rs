@@ -1,7 +1,6 @@
 //! `trommel code`
 
 mod docs;
-mod reflection;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,16 +8,15 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::json;
-use trommel_agent::{Agent, Answer, Setup};
+use trommel_agent::{Agent, Answer, Reflection, Setup};
 use trommel_check::Options;
 use trommel_compile::Language;
 use trommel_error::{counted, usage};
+use trommel_session::{Session, finish_run};
 
-pub(super) use self::reflection::Reflection;
 use super::agent::{AgentFlags, Console, conclude};
-use crate::context::Context;
-use crate::flags::checks::CheckFlags;
-use crate::{Exit, journal, terminal};
+use crate::flags::checks::{CheckFlags, checker};
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,19 +38,19 @@ pub(crate) struct Args {
     agent: AgentFlags,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.task.trim().is_empty() {
         return Err(usage(anyhow!("the task is empty")));
     }
     args.out.as_deref().map(ensure_place).transpose()?;
-    let run = journal::start("code").await?;
+    let run = session.start_run("code").await?;
     let console = Arc::new(Console::new(false));
-    let setup = match args.agent.setup(context, &run, &console) {
+    let setup = match args.agent.setup(session, &run, &console) {
         Ok(setup) => setup,
-        Err(error) => return journal::finish(&run, Err(error), json!({})).await,
+        Err(error) => return finish_run(&run, Err(error), json!({})).await,
     };
     let model = setup.model.clone();
-    let result = write(&args, setup, &console, context).await;
+    let result = write(&args, setup, &console, session).await;
     conclude(&run, result, model.usage()).await
 }
 
@@ -66,13 +64,14 @@ fn ensure_place(out: &Path) -> Result<()> {
     Err(usage(anyhow!("cannot write `{}`: {why}", out.display())))
 }
 
-async fn write(args: &Args, setup: Setup, console: &Console, context: &Context) -> Result<Exit> {
+async fn write(args: &Args, setup: Setup, console: &Console, session: &Session) -> Result<Exit> {
     let language = args.lang.or_else(|| Language::of_path(args.out.as_ref()?)).unwrap_or_default();
     let tries = setup.bounds.tries;
     let options = args.checks.options(Some(language), args.agent.limits.limits(), tries)?;
     let options = Options { one_program: true, ..options };
     let mut instructions = instructions(language, &options);
-    let reflection = Arc::new(Reflection::new(options, Some(&args.task), &setup, context).await?);
+    let checker = checker(session, options, Some(setup.model.clone())).await?;
+    let reflection = Arc::new(Reflection::new(checker, Some(&args.task), &setup));
     instructions += &docs::gather(&args.docs, &setup).await?;
 
     let mut agent = Agent::new(Setup { instructions, check: Some(reflection.clone()), ..setup });

@@ -3,8 +3,8 @@
 use anyhow::{Result, anyhow, ensure};
 use trommel_compile::{Language, Requirement, files_are_confined};
 use trommel_error::{Hint, hinted, render};
+use trommel_session::Session;
 
-use crate::context::Context;
 use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
@@ -17,13 +17,13 @@ pub(crate) struct Args {
     lang: Option<Language>,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let compiler = context.compiler();
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let compiler = session.compiler();
     let languages = if args.lang.is_some() { args.lang.as_slice() } else { Language::ALL };
     let mut all_fixed = true;
     let mut requirements = vec![
-        Requirement { name: "home", found: Ok(format!("`{}`", context.home.display())) },
-        Requirement { name: "cache", found: Ok(format!("`{}`", context.cache.display())) },
+        Requirement { name: "home", found: Ok(format!("`{}`", session.home.display())) },
+        Requirement { name: "cache", found: Ok(format!("`{}`", session.cache.display())) },
         Requirement { name: "Landlock", found: landlock() },
         Requirement { name: "bubblewrap", found: bubblewrap() },
     ];

@@ -2,23 +2,19 @@
 
 use std::io::IsTerminal;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
+use anyhow::Result;
 use trommel_compile::Language;
-use trommel_error::usage;
-use trommel_extract::{Answers, Job, Output, Report, Settings, Target};
-use trommel_journal::{Run, without_credentials};
+use trommel_extract::{Output, Report, Settings};
+use trommel_journal::Status;
+use trommel_session::{Request, Session};
 
-use crate::context::Context;
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
 use crate::flags::schema::SchemaFlags;
 use crate::flags::source::SourceFlags;
-use crate::progress::Progress;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, progress, terminal};
 
 const OUTPUT: &str = "Output";
 const CODE: &str = "Writing and healing code";
@@ -85,18 +81,7 @@ pub(crate) struct Args {
     jobs: Option<NonZero<u16>>,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    args.check_files().map_err(usage)?;
-    let mut report = Report::default();
-    // First, so that the last run's report never passes for this one's.
-    args.save(&Report { error: Some("the run did not finish".into()), ..Report::default() })?;
-    let result = extract(&args, context, &mut report).await;
-    report.error = result.as_ref().err().map(|error| format!("{error:#}"));
-    args.save(&report).and(result)
-}
-
-async fn extract(args: &Args, context: &Context, report: &mut Report) -> Result<Exit> {
-    let job = args.job(context).await?;
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.out.is_some()
         && !args.incremental
         && args.sources == ["-"]
@@ -104,92 +89,48 @@ async fn extract(args: &Args, context: &Context, report: &mut Report) -> Result<
     {
         terminal::status("the file appears when stdin ends; `--incremental` writes as it goes");
     }
-    let run = journal::start("extract").await?;
-    let progress = Arc::new(Progress::default());
-    let result = async {
-        let host = context.host(&run, args.model.model(context, &run)?, progress.clone())?;
-        trommel_extract::extract(&host, job, report).await
-    };
-    let result = result.await;
-    progress.clear();
-    conclude(&run, result, report).await
+    let mut report = Report::default();
+    let result = session.extract(args.into(), &mut report).await;
+    conclude(result, &report)
 }
 
-/// Prints the summary line and ends the run.
-pub(super) async fn conclude(run: &Run, result: Result<()>, report: &Report) -> Result<Exit> {
+/// Prints the summary line.
+pub(super) fn conclude(result: Result<Status>, report: &Report) -> Result<Exit> {
+    progress::clear();
     let has_news = result.is_ok() || report.inputs + report.model_calls > 0;
     if has_news && !report.closed_pipe {
         terminal::status(report);
     }
-    let is_fine = report.attention.is_empty() || report.closed_pipe;
-    let exit = result.map(|()| if is_fine { Exit::Done } else { Exit::Attention });
-    journal::finish(run, exit, json!(report)).await
+    Ok(if result? == Status::Done { Exit::Done } else { Exit::Attention })
 }
 
-impl Args {
-    /// Refuses to write over a source, or two things to one file.
-    fn check_files(&self) -> Result<()> {
-        ensure!(
-            self.report.as_deref().is_none_or(|path| path != "-"),
-            "`--report` takes a file, as stdout is for records"
-        );
-        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let written: Vec<_> =
-            self.out.iter().filter(|path| *path != "-").chain(&self.report).collect();
-        for (nth, path) in written.iter().enumerate() {
-            let mut others = self
-                .sources
-                .iter()
-                .map(Path::new)
-                .chain(written[..nth].iter().map(|it| it.as_path()));
-            let target = real(path);
-            ensure!(
-                !others.any(|other| real(other) == target),
-                "`{}` is named twice, and would be overwritten",
-                path.display()
-            );
-        }
-        Ok(())
-    }
-
-    fn save(&self, report: &Report) -> Result<()> {
-        let Some(path) = &self.report else { return Ok(()) };
-        let mut report = report.clone();
-        let sources =
-            report.sources.iter_mut().flat_map(|it| it.error.iter_mut().chain([&mut it.source]));
-        sources.chain(&mut report.error).for_each(|text| *text = without_credentials(text));
-        let text = format!("{:#}\n", json!(report));
-        std::fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))
-    }
-
-    async fn job(&self, context: &Context) -> Result<Job> {
-        let target = match &self.extractor {
-            Some(name) => Target::named(name)?,
-            None if self.direct => Target::Direct,
-            None => Target::default(),
-        };
-        let schema = target.schema(self.schema.schema().await?)?;
+impl From<Args> for Request {
+    fn from(args: Args) -> Self {
+        let Args { sources, extractor, direct, examples, report, .. } = args;
+        let Args { table, key, origin, incremental, frozen, approve, cross_check, audit, .. } =
+            args;
         let defaults = Settings::default();
-        let answers = self.examples.as_deref().map(|path| Answers::load(path, &schema));
-        let settings = Settings {
-            limits: self.limits.limits(),
-            jobs: self.jobs.map_or(defaults.jobs, |jobs| jobs.get().into()),
-            tries: self.model.tries,
-            language: self.lang,
-            frozen: self.frozen,
-            approve: self.approve,
-            cross_check: self.cross_check,
-            audit: self.audit,
-            answers: answers.transpose()?.unwrap_or_default(),
-        };
-        let output = Output {
-            path: self.out.clone(),
-            table: self.table.clone(),
-            key: self.key.clone(),
-            origin: self.origin,
-            incremental: self.incremental,
-        };
-        let (sources, reading) = (self.sources.clone(), self.reading.options());
-        Ok(Job { sources, reading, access: context.access(), schema, target, output, settings })
+        Self {
+            sources,
+            reading: args.reading.options(),
+            schema: args.schema.source(),
+            extractor,
+            direct,
+            examples,
+            model: args.model.choice(),
+            settings: Settings {
+                limits: args.limits.limits(),
+                jobs: args.jobs.map_or(defaults.jobs, |jobs| jobs.get().into()),
+                tries: args.model.tries,
+                language: args.lang,
+                frozen,
+                approve,
+                cross_check,
+                audit,
+                ..defaults
+            },
+            output: Output { path: args.out, table, key, origin, incremental },
+            report,
+        }
     }
 }

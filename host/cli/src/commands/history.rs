@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use trommel_error::usage;
 use trommel_extract::{Folder, Manifest, Target};
+use trommel_session::Session;
 
-use crate::context::Context;
 use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
@@ -15,8 +15,8 @@ pub(crate) struct Args {
     extractor: PathBuf,
 }
 
-pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
-    let folder = folder(&args.extractor)?;
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let folder = folder(session, &args.extractor)?;
     let current = folder.saved_manifest()?.version;
     let versions = folder.history()?;
     for version in versions.iter().rev() {
@@ -34,8 +34,8 @@ pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub(super) fn folder(name: &Path) -> Result<Folder> {
-    match Target::named(name)? {
+pub(super) fn folder(session: &Session, name: &Path) -> Result<Folder> {
+    match Target::named(&session.root, name)? {
         Target::Folder(path) => Ok(Folder::new(path)),
         _ => Err(usage(anyhow!("`{}` is not a folder, so it has no versions", name.display()))),
     }

@@ -19,9 +19,9 @@ mod test;
 mod tools;
 
 use anyhow::Result;
+use trommel_session::Session;
 
 use crate::Exit;
-use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -92,25 +92,25 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) async fn run(self, context: &Context) -> Result<Exit> {
+    pub(crate) async fn run(self, session: &Session) -> Result<Exit> {
         match self {
-            Self::Extract(args) => extract::run(*args, context).await,
-            Self::New(args) => new::run(args, context).await,
-            Self::Build(args) => build::run(args, context).await,
-            Self::Test(args) => test::run(args, context).await,
-            Self::History(args) => history::run(args, context).await,
-            Self::Rollback(args) => rollback::run(args, context).await,
-            Self::Review(args) => review::run(args, context).await,
-            Self::Tools(args) => tools::run(args, context).await,
-            Self::Call(args) => call::run(args, context).await,
-            Self::Agent(args) => agent::run(args, context).await,
-            Self::Code(args) => code::run(args, context).await,
-            Self::Check(args) => check::run(args, context).await,
-            Self::Mcp(args) => mcp::run(args, context).await,
-            Self::Runs(args) => runs::run(args, context).await,
-            Self::Doctor(args) => doctor::run(args, context).await,
-            Self::Completions(args) => completions::run(args, context).await,
-            Self::Precompile(args) => precompile::run(args, context).await,
+            Self::Extract(args) => extract::run(*args, session).await,
+            Self::New(args) => new::run(args, session).await,
+            Self::Build(args) => build::run(args, session).await,
+            Self::Test(args) => test::run(args, session).await,
+            Self::History(args) => history::run(args, session).await,
+            Self::Rollback(args) => rollback::run(args, session).await,
+            Self::Review(args) => review::run(args, session).await,
+            Self::Tools(args) => tools::run(args, session).await,
+            Self::Call(args) => call::run(args, session).await,
+            Self::Agent(args) => agent::run(args, session).await,
+            Self::Code(args) => code::run(args, session).await,
+            Self::Check(args) => check::run(args, session).await,
+            Self::Mcp(args) => mcp::run(args, session).await,
+            Self::Runs(args) => runs::run(args, session).await,
+            Self::Doctor(args) => doctor::run(args, session).await,
+            Self::Completions(args) => completions::run(args, session).await,
+            Self::Precompile(args) => precompile::run(args, session).await,
         }
     }
 }

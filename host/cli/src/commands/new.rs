@@ -7,9 +7,9 @@ use anyhow::{Context as _, Result, anyhow};
 use serde_json::json;
 use trommel_compile::{Language, Role};
 use trommel_error::{hinted, usage};
+use trommel_session::Session;
 
 use super::build::{mention_caveat, read_text};
-use crate::context::Context;
 use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ struct Common {
     lang: Language,
 }
 
-pub(crate) async fn run(args: Args, _: &Context) -> Result<Exit> {
+pub(crate) async fn run(args: Args, _: &Session) -> Result<Exit> {
     let common = match args.kind {
         Kind::Extractor(common) => extractor(&common).map(|()| common),
         Kind::Tool { common, wit } => tool(&common, wit.as_deref()).map(|()| common),

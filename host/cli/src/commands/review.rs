@@ -2,19 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::json;
 use trommel_error::{Hint, clip, counted, usage};
 use trommel_extract::{Proposal, Report, Settings};
 use trommel_journal::{Journal, QuarantineFilter, Quarantined};
+use trommel_session::{Session, finish_run};
 
-use crate::context::Context;
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
-use crate::progress::Progress;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -68,8 +66,8 @@ enum Action {
     },
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let journal = Journal::open_existing(Path::new("."))?;
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let journal = Journal::open_existing(&session.root)?;
     let Some(action) = args.action else { return list(journal.as_ref(), args.json).await };
     let journal = journal.context("nothing has run in this folder")?;
     match action {
@@ -82,10 +80,10 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
                 frozen,
                 ..Default::default()
             };
-            retry(context, filter, &model, settings).await
+            retry(session, filter, &model, settings).await
         }
         Action::Accept { extractor } => {
-            accept(context, proposal(&journal, extractor.as_deref()).await?).await
+            accept(session, proposal(&journal, extractor.as_deref()).await?).await
         }
         Action::Dismiss { what, kind, .. } => dismiss(&journal, what.as_deref(), kind).await,
     }
@@ -157,13 +155,12 @@ async fn show(journal: &Journal, what: &str) -> Result<Exit> {
 }
 
 async fn retry(
-    context: &Context,
+    session: &Session,
     filter: QuarantineFilter,
     model: &ModelFlags,
     settings: Settings,
 ) -> Result<Exit> {
-    let run = journal::start("review").await?;
-    let progress = Arc::new(Progress::default());
+    let run = session.start_run("review").await?;
     let mut report = Report::default();
     let result = async {
         let is_chosen = filter.id.is_some() || filter.error_kind.is_some();
@@ -172,25 +169,24 @@ async fn retry(
             by_job.entry(entry.job.clone()).or_default().push(entry);
         }
         anyhow::ensure!(!is_chosen || !by_job.is_empty(), "no such input is in quarantine");
-        let host = context.host(&run, model.model(context, &run)?, progress.clone())?;
+        let host = session.host(&run, session.model(&model.choice(), &run)?)?;
         for (job, entries) in by_job {
             trommel_extract::retry(&host, &job, entries, settings.clone(), &mut report).await?;
         }
         Ok(())
     };
-    let result = result.await;
-    progress.clear();
-    super::extract::conclude(&run, result, &report).await
+    let result = result.await.map(|()| report.status());
+    super::extract::conclude(finish_run(&run, result, json!(report)).await, &report)
 }
 
-async fn accept(context: &Context, proposal: Proposal) -> Result<Exit> {
-    let run = journal::start("review").await?;
-    let host = context.host(&run, None, Arc::new(Progress::default()))?;
+async fn accept(session: &Session, proposal: Proposal) -> Result<Exit> {
+    let run = session.start_run("review").await?;
+    let host = session.host(&run, None)?;
     let result = proposal.accept(&host).await.map(|()| {
         terminal::status(format!("`{}` now has the proposed code", proposal.name()));
         Exit::Done
     });
-    journal::finish(&run, result, json!(null)).await
+    finish_run(&run, result, json!(null)).await
 }
 
 async fn dismiss(

@@ -1,14 +1,12 @@
 //! `trommel rollback`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::json;
+use trommel_session::{Session, finish_run};
 
-use crate::context::Context;
-use crate::progress::Progress;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -16,10 +14,10 @@ pub(crate) struct Args {
     extractor: PathBuf,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let folder = super::history::folder(&args.extractor)?;
-    let run = journal::start("rollback").await?;
-    let host = context.host(&run, None, Arc::new(Progress::default()))?;
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let folder = super::history::folder(session, &args.extractor)?;
+    let run = session.start_run("rollback").await?;
+    let host = session.host(&run, None)?;
     let result = trommel_extract::rollback(&host, &folder).await.map(|version| {
         let (path, number) = (folder.path().display(), version.manifest.version);
         terminal::status(format!(
@@ -28,5 +26,5 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
         ));
         Exit::Done
     });
-    journal::finish(&run, result, json!(null)).await
+    finish_run(&run, result, json!(null)).await
 }

@@ -1,19 +1,17 @@
 //! `trommel test`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::json;
 use trommel_error::{clip, counted};
 use trommel_extract::{Answers, Host, Settings, Target, Tested};
+use trommel_session::{Session, finish_run};
 
-use crate::context::Context;
 use crate::flags::limits::LimitFlags;
 use crate::flags::schema::SchemaFlags;
 use crate::flags::source::SourceFlags;
-use crate::progress::Progress;
-use crate::{Exit, journal, terminal};
+use crate::{Exit, terminal};
 
 const MOST_LISTED: usize = 10;
 
@@ -38,20 +36,20 @@ pub(crate) struct Args {
     limits: LimitFlags,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let run = journal::start("test").await?;
-    let host = context.host(&run, None, Arc::new(Progress::default()))?;
-    journal::finish(&run, test(args, context, &host).await, json!(null)).await
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let run = session.start_run("test").await?;
+    let host = session.host(&run, None)?;
+    finish_run(&run, test(args, session, &host).await, json!(null)).await
 }
 
-async fn test(args: Args, context: &Context, host: &Host) -> Result<Exit> {
-    let target = Target::named(&args.extractor)?;
-    let schema = target.schema(args.schema.schema().await?)?;
+async fn test(args: Args, session: &Session, host: &Host) -> Result<Exit> {
+    let target = Target::named(&session.root, &args.extractor)?;
+    let schema = target.schema(&session.root, session.schema(args.schema.source()).await?)?;
     let settings = Settings { limits: args.limits.limits(), ..Settings::default() };
     let tested = match &args.expected {
         Some(path) => {
             let expected = Answers::load(path, &schema)?;
-            let sources = (&args.sources[..], args.reading.options(), context.access());
+            let sources = session.sources(args.sources, args.reading.options());
             let tested =
                 trommel_extract::score(host, &target, &schema, &settings, sources, &expected)
                     .await?;

@@ -2,15 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
-use trommel_agent::toolbox::{Component, Grants, NativeTool, Origin, Settings, Tool, Toolbox};
 use trommel_error::{clip, hinted, usage};
 use trommel_sandbox::Limits;
+use trommel_session::Session;
+use trommel_toolbox::{Component, Grants, Origin, Tool, Toolbox};
 
-use crate::context::Context;
-use crate::extraction_tool::StandaloneExtraction;
 use crate::flags::grants::GrantFlags;
 use crate::{Exit, terminal};
 
@@ -57,11 +55,11 @@ struct Change {
     grants: GrantFlags,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let toolbox = context.plain_toolbox(Limits::default(), Grants::default())?;
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let toolbox = session.plain_toolbox(Limits::default())?;
     match args.action {
         None => list(&toolbox, args.json).await?,
-        Some(Action::Add { path }) => add(&toolbox, &read_component(context, &path).await?).await?,
+        Some(Action::Add { path }) => add(&toolbox, &read_component(session, &path).await?).await?,
         Some(Action::Remove { name }) => {
             terminal::status(format!("removed `{}`", toolbox.remove(&name).await?.display()));
         }
@@ -134,11 +132,11 @@ fn report(name: &str, grants: &Grants) {
 }
 
 /// The component at `path`, built first if that is source.
-pub(super) async fn read_component(context: &Context, path: &Path) -> Result<Component> {
+pub(super) async fn read_component(session: &Session, path: &Path) -> Result<Component> {
     if path.extension().is_some_and(|extension| extension == "wasm") {
         return Component::read(path);
     }
-    let wasm = super::build::compile_path(context, path).await?;
+    let wasm = super::build::compile_path(session, path).await?;
     // Every tool that `trommel new` starts is `NAME/tool.rs`.
     let path = path.canonicalize()?;
     let named = match path.file_stem() {
@@ -147,23 +145,4 @@ pub(super) async fn read_component(context: &Context, path: &Path) -> Result<Com
         _ => path.file_name(),
     };
     Ok(Component::new(named.unwrap_or_default().to_string_lossy(), wasm))
-}
-
-impl Context {
-    /// The toolbox of a command that has no run of its own.
-    pub(crate) fn plain_toolbox(&self, limits: Limits, grants: Grants) -> Result<Toolbox> {
-        let extraction = StandaloneExtraction { context: self.clone(), limits };
-        self.toolbox(limits, grants, vec![Arc::new(extraction)])
-    }
-
-    /// The operator's toolbox. `grants` go to the bundled tools and the `native` ones.
-    pub(crate) fn toolbox(
-        &self,
-        limits: Limits,
-        grants: Grants,
-        native: Vec<Arc<dyn NativeTool>>,
-    ) -> Result<Toolbox> {
-        let (home, cache, sandbox) = (self.home.clone(), self.cache.clone(), self.sandbox()?);
-        Toolbox::new(Settings { home, cache, sandbox, limits, grants, native })
-    }
 }

@@ -8,9 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use trommel_check::{Checker, Find, Limits, Options};
 use trommel_compile::Language;
 use trommel_model::Model;
-
-use crate::context::Context;
-use crate::terminal;
+use trommel_session::Session;
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 
@@ -56,11 +54,12 @@ impl CheckFlags {
     }
 }
 
-impl Context {
-    pub(crate) async fn checker(&self, options: Options, model: Option<Model>) -> Result<Checker> {
-        let observer = |step: &str| terminal::status(step);
-        Checker::new(options, self.compiler(), &self.cache, model, observer).await
-    }
+pub(crate) async fn checker(
+    session: &Session,
+    options: Options,
+    model: Option<Model>,
+) -> Result<Checker> {
+    Checker::new(options, session.compiler(), &session.cache, model, session.observer.clone()).await
 }
 
 /// A file of at most 1 MiB, or stdin for `-`.

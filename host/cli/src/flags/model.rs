@@ -1,14 +1,7 @@
 //! Which model to use, and how much of it.
 
-use anyhow::Result;
-use trommel_journal::{Event, Run};
-use trommel_model::{Exchange, Model, Spec};
-
-use crate::config::Config;
-use crate::context::Context;
-use crate::terminal;
-
-const DEFAULT_TOKEN_BUDGET: u64 = 2_000_000;
+use trommel_model::Spec;
+use trommel_session::ModelChoice;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct ModelFlags {
@@ -26,47 +19,7 @@ pub(crate) struct ModelFlags {
 }
 
 impl ModelFlags {
-    /// The chosen model, if there is one. Its exchanges go into `run`.
-    pub(crate) fn model(&self, context: &Context, run: &Run) -> Result<Option<Model>> {
-        let config = Config::load(&context.home)?;
-        let chosen = match self.model.clone() {
-            Some(spec) => Some(spec),
-            None => from_variable()?.or(config.model).or_else(Spec::from_keys),
-        };
-        let budget = self.token_budget.or(config.token_budget).unwrap_or(DEFAULT_TOKEN_BUDGET);
-        let run = run.clone();
-        Ok(chosen.map(|spec| {
-            let settings = config.providers.settings(&spec);
-            Model::new(spec, settings).with_budget(budget).with_observer(move |it| record(&run, it))
-        }))
+    pub(crate) fn choice(&self) -> ModelChoice {
+        ModelChoice { spec: self.model.clone(), token_budget: self.token_budget }
     }
-}
-
-fn from_variable() -> Result<Option<Spec>> {
-    let text = std::env::var("TROMMEL_MODEL").ok().filter(|text| !text.is_empty());
-    let spec = text.map(|text| text.parse::<Spec>()).transpose();
-    spec.map_err(|error| {
-        trommel_error::usage(anyhow::anyhow!("`TROMMEL_MODEL` is not valid: {error}"))
-    })
-}
-
-fn record(run: &Run, exchange: Exchange) {
-    let Exchange { key, model, prompt, reply, replay, usage, duration, error, warning } = exchange;
-    if let Some(message) = warning {
-        terminal::warn(&message);
-        run.record(Event::Warning { message });
-    }
-    run.record(Event::Exchange(trommel_journal::Exchange {
-        purpose: key.purpose,
-        input: key.input,
-        attempt: key.attempt,
-        model,
-        prompt,
-        reply,
-        replay,
-        input_tokens: usage.input_tokens,
-        output_tokens: usage.output_tokens,
-        duration,
-        error,
-    }));
 }

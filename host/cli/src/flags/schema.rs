@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use trommel_compile::PydanticModel;
-use trommel_error::usage;
-use trommel_schema::Schema;
+use trommel_session::SchemaSource;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct SchemaFlags {
@@ -18,14 +15,8 @@ pub(crate) struct SchemaFlags {
 }
 
 impl SchemaFlags {
-    pub(crate) async fn schema(&self) -> Result<Option<Schema>> {
-        match (&self.schema, &self.fields) {
-            (Some(path), _) => match path.to_str().and_then(PydanticModel::parse) {
-                Some(model) => Schema::from_value(model.schema().await?).map(Some),
-                None => Schema::from_file(path).map(Some),
-            },
-            (None, Some(fields)) => Schema::from_fields(fields).map(Some).map_err(usage),
-            (None, None) => Ok(None),
-        }
+    pub(crate) fn source(&self) -> Option<SchemaSource> {
+        let fields = || self.fields.clone().map(SchemaSource::Fields);
+        self.schema.clone().map(SchemaSource::File).or_else(fields)
     }
 }

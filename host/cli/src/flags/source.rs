@@ -7,8 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 use regex::Regex;
-use trommel_data::{Kind, Options, feed};
 use trommel_net::{HeaderName, HeaderValue};
+use trommel_read::{Kind, feed};
+use trommel_source::Options;
 
 const HEADING: &str = "Sources";
 
@@ -54,20 +55,22 @@ pub(crate) struct SourceFlags {
 impl SourceFlags {
     /// The options of a run that does not resume.
     pub(crate) fn options(&self) -> Options {
-        let flags = self.clone();
+        let Self { kind, limit, matching, headers, delay, offline, .. } = self.clone();
+        let Self { starts, next, since, fetch_links, encoding, .. } = self.clone();
+        let (headers, delay) = (headers.into_iter().collect(), delay.unwrap_or_default());
         Options {
-            kind: flags.kind,
-            limit: flags.limit,
-            starts: flags.starts,
-            matching: flags.matching,
-            next: flags.next,
-            since: flags.since,
-            headers: flags.headers.into_iter().collect(),
-            delay: flags.delay.unwrap_or_default(),
-            offline: flags.offline,
-            fetch_links: flags.fetch_links,
-            encoding: flags.encoding,
-            resume: None,
+            kind,
+            limit,
+            matching,
+            fetch: trommel_fetch::Options { headers, delay, offline },
+            read: trommel_read::Options {
+                starts,
+                next,
+                since,
+                fetch_links,
+                encoding,
+                resume: None,
+            },
         }
     }
 }

@@ -8,13 +8,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use store::Stored;
 use tempfile::TempDir;
 use tokio::task::spawn_blocking;
 use trommel_error::clip;
 
-use crate::compiler::Workshop;
+use crate::context::BuildContext;
 use crate::{Built, Confined, Diagnostic, Diagnostics, Ending, Installed, Program, Source};
-use store::Stored;
 
 /// The worlds to build against, laid out as the componentizers want them.
 const WIT: [(&str, &str); 3] = [
@@ -63,9 +63,9 @@ impl Recipe {
             .chain(self.extras.iter().copied())
     }
 
-    pub(crate) async fn install(&self, workshop: &Workshop) -> Result<()> {
+    pub(crate) async fn install(&self, context: &BuildContext) -> Result<()> {
         for program in self.programs() {
-            program.install(workshop).await?;
+            program.install(context).await?;
         }
         Ok(())
     }
@@ -80,19 +80,19 @@ impl Recipe {
         self.check.run(cache, source, scratch.path()).await
     }
 
-    pub(crate) async fn build(&self, workshop: &Workshop, source: &Source<'_>) -> Result<Built> {
+    pub(crate) async fn build(&self, context: &BuildContext, source: &Source<'_>) -> Result<Built> {
         if source.wit.is_some() {
             let refusal = Diagnostic::general("only a tool in Rust can export a WIT file's world");
             return Ok(Err(refusal.help("remove the `.wit` file to offer typed functions").into()));
         }
         let files = self.all_files(source);
-        let stored = Stored::new(&workshop.cache, self, source, &files);
+        let stored = Stored::new(&context.cache, self, source, &files);
         if let Some(component) = stored.load() {
             return Ok(Ok(component));
         }
-        self.ready(&workshop.cache)?;
-        let work = self.build_afresh(&workshop.cache, source, &files);
-        let built = workshop.step(&format!("building `{}`", source.name), work).await?;
+        self.ready(&context.cache)?;
+        let work = self.build_afresh(&context.cache, source, &files);
+        let built = context.step(&format!("building `{}`", source.name), work).await?;
         if let Ok(component) = &built {
             // Without a usable cache, the next build is only slower.
             let _ = stored.save(component);

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -37,16 +36,12 @@ impl Stored {
         fs::read(&self.file).ok()
     }
 
-    pub(super) fn save(&self, component: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(component)?;
-        file.as_file().sync_data()?;
-        file.persist(&self.file)?;
+    pub(super) fn save(&self, component: &[u8]) -> anyhow::Result<()> {
+        trommel_files::replace(&self.file, component)?;
 
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
         entries
             .sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|m| m.modified()).ok()));
-        entries.iter().skip(KEPT).try_for_each(|stale| fs::remove_file(stale.path()))
+        entries.iter().skip(KEPT).try_for_each(|stale| trommel_files::remove(&stale.path()))
     }
 }

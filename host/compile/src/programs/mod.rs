@@ -6,13 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use runtime::Platform;
 use tokio::task::spawn_blocking;
 use trommel_error::Hint;
 
-use crate::compiler::Workshop;
+use crate::context::BuildContext;
 use crate::rust::lock;
 use crate::{Confined, Language, Requirement};
-use runtime::Platform;
 pub use runtime::Runtime;
 
 /// Names the runtime that a folder was filled for. It is written last, so it also marks success.
@@ -113,14 +113,14 @@ impl Program {
         Requirement { name: self.name(), found }
     }
 
-    pub(crate) async fn install(self, workshop: &Workshop) -> Result<()> {
-        if self.find(&workshop.cache).is_ok() {
+    pub(crate) async fn install(self, context: &BuildContext) -> Result<()> {
+        if self.find(&context.cache).is_ok() {
             return Ok(());
         }
-        let cache = workshop.cache.clone();
+        let cache = context.cache.clone();
         let what = format!("{} {}", self.name(), self.version());
         let work = spawn_blocking(move || self.download(&cache));
-        let downloaded = workshop.step(&format!("installing {what}"), work).await?;
+        let downloaded = context.step(&format!("installing {what}"), work).await?;
         downloaded.with_context(|| format!("cannot install {what}"))
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::interpreted::{Files, Recipe, Step, sdk_files, world};
-use crate::language::Texts;
+use crate::texts::Texts;
 use crate::{Confined, Installed, Program, Role, Source};
 pub use pydantic::PydanticModel;
 

@@ -15,18 +15,18 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use tokio::sync::OnceCell;
-use tokio::task::spawn_blocking;
-use trommel_error::Hint;
-
-use crate::compiler::Workshop;
-use crate::language::Texts;
-use crate::{Built, Diagnostic, Diagnostics, Requirement, Source};
 use messages::Unit;
 use rustc::Goal;
 use sdk::Sdk;
 use tokens::Survey;
+use tokio::sync::OnceCell;
+use tokio::task::spawn_blocking;
 use toolchain::{TARGET, Toolchain};
+use trommel_error::Hint;
+
+use crate::context::BuildContext;
+use crate::texts::Texts;
+use crate::{Built, Diagnostic, Diagnostics, Requirement, Source};
 pub(crate) use workspace::lock;
 
 pub(crate) const TEXTS: Texts = Texts {
@@ -54,13 +54,13 @@ pub(crate) fn skeleton(wit: &str, name: &str) -> Result<String> {
 const FIX: &str = "`trommel doctor --fix` gets what is missing";
 
 pub(crate) struct Rust {
-    workshop: Arc<Workshop>,
+    context: Arc<BuildContext>,
     sdk: OnceCell<Sdk>,
 }
 
 impl Rust {
-    pub(crate) fn new(workshop: Arc<Workshop>) -> Self {
-        Self { workshop, sdk: OnceCell::new() }
+    pub(crate) fn new(context: Arc<BuildContext>) -> Self {
+        Self { context, sdk: OnceCell::new() }
     }
 
     pub(crate) async fn ready(&self) -> Result<()> {
@@ -145,15 +145,15 @@ impl Rust {
     pub(crate) async fn install(&self) -> Result<()> {
         // No installation could mend a wrong `TROMMEL_RUSTC`.
         if toolchain::chosen().is_none() && self.sdk().await.is_err() {
-            let cache = self.workshop.cache.clone();
+            let cache = self.context.cache.clone();
             let work = spawn_blocking(move || install_toolchain(&cache));
-            self.workshop.step("installing the Rust compiler", work).await??;
+            self.context.step("installing the Rust compiler", work).await??;
         }
         self.ready().await
     }
 
     async fn sdk(&self) -> Result<&Sdk> {
-        let cache = self.workshop.cache.clone();
+        let cache = self.context.cache.clone();
         let locate = move || match Toolchain::find(&cache) {
             Ok(toolchain) => Ok(Sdk::locate(toolchain, &cache)),
             Err(error) if toolchain::chosen().is_some() => {
@@ -170,7 +170,7 @@ impl Rust {
             let owned = sdk.clone();
             let work = spawn_blocking(move || owned.build());
             let built =
-                self.workshop.step("building the Rust SDK, which is done once", work).await?;
+                self.context.step("building the Rust SDK, which is done once", work).await?;
             built.hint(
                 "this needs a writable `TROMMEL_CACHE`, a C linker and access to crates.io",
             )?;

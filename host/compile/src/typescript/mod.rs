@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::interpreted::{Files, Recipe, Step, sdk_files, world};
-use crate::language::Texts;
+use crate::texts::Texts;
 use crate::{Confined, Installed, Program, Source};
 
 pub(crate) const TEXTS: Texts = Texts {

@@ -5,11 +5,11 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use serde_json::Value;
-use trommel_data::Kind;
 use trommel_error::counted;
+use trommel_read::Kind;
 use trommel_vet::{Finding, Severity};
 
-use super::objections::whereabouts;
+use super::feedback::whereabouts;
 use super::trial::Trial;
 use crate::Host;
 use crate::reading::{Reading, read};
@@ -29,7 +29,7 @@ pub(super) fn is_its(id: &str) -> bool {
 
 impl CrossCheck {
     pub(super) fn new(size: Option<usize>, kind: Kind) -> Self {
-        let default = if matches!(kind, Kind::Page | Kind::Text | Kind::Feed) { 4 } else { 12 };
+        let default = if !kind.is_rows() { 4 } else { 12 };
         Self { size: size.unwrap_or(default), readings: None }
     }
 
@@ -47,7 +47,7 @@ impl CrossCheck {
         let Some(model) = host.model.as_ref() else { return Ok(()) };
         if self.readings.is_some()
             || numbers.is_empty()
-            || trial.sifter.schema().fields().is_empty()
+            || trial.runner.schema().fields().is_empty()
         {
             return Ok(());
         }
@@ -56,8 +56,8 @@ impl CrossCheck {
         let mut numbers = numbers.to_vec();
         numbers.sort_by_key(|&number| trial.window.row(number).text());
         let items: Vec<_> = numbers.iter().map(|&number| trial.window.row(number).item()).collect();
-        let kind = trial.window.row(0).sifted.kind;
-        let readings = read(model, ID, trial.sifter.schema(), kind, &items).await?;
+        let kind = trial.window.row(0).batch_result.kind;
+        let readings = read(model, ID, trial.runner.schema(), kind, &items).await?;
         let usable = numbers.iter().zip(readings).filter_map(|(&number, it)| Some((number, it?)));
         if self.readings.insert(usable.collect()).is_empty() {
             host.warn(

@@ -1,13 +1,14 @@
 //! Having a model write or revise an extractor.
 //!
-//! A [`Commission`] says what is wanted. An [`Examiner`] compiles each reply, tries it, vets its
+//! An [`AuthoringTask`] says what is wanted. An [`Evaluator`] compiles each reply, tries it, vets its
 //! records and has them cross-checked. [`write`] puts the two into the repair loop.
 
-mod commission;
+mod candidate;
 mod cross_check;
-mod examiner;
-mod objections;
+mod evaluator;
+mod feedback;
 mod reply;
+mod task;
 mod trial;
 
 use std::fmt::Write;
@@ -15,12 +16,13 @@ use std::fmt::Write;
 use anyhow::{Error, Result, anyhow};
 use tokio::sync::Mutex;
 use trommel_error::counted;
-use trommel_model::{End, Feedback, Key, Proposal, Request, Verdict};
+use trommel_model::{End, Feedback, Key, Request, Submission, Verdict};
 
-pub(crate) use self::commission::{Commission, Revision, code_part, judged_fields};
-use self::examiner::Rejection;
-pub(crate) use self::examiner::{Candidate, Examined, Examiner};
-pub(crate) use self::objections::FAILURES;
+pub(crate) use self::candidate::Candidate;
+use self::evaluator::Rejection;
+pub(crate) use self::evaluator::{Evaluation, Evaluator};
+pub(crate) use self::feedback::FAILURES;
+pub(crate) use self::task::{AuthoringTask, Revision, code_part, judged_fields};
 use crate::{Host, Settings};
 
 pub(crate) enum Written {
@@ -40,23 +42,23 @@ pub(crate) struct Failed {
 pub(crate) async fn write(
     host: &Host,
     settings: &Settings,
-    commission: Commission,
+    task: AuthoringTask,
     key: &str,
 ) -> Result<Written> {
     let model = host.model("to write an extractor")?;
-    host.compiler.ready(commission.language).await?;
-    let mut examiner = Examiner::new(host, settings, commission);
-    let (system, brief) = examiner.brief().await?;
-    let request = Request::new(Key::new(examiner.purpose, key), system, brief);
+    host.compiler.ready(task.language).await?;
+    let mut evaluator = Evaluator::new(host, settings, task);
+    let (system, brief) = evaluator.brief().await?;
+    let request = Request::new(Key::new(evaluator.purpose, key), system, brief);
 
-    let state = Mutex::new((examiner, Vec::new()));
+    let state = Mutex::new((evaluator, Vec::new()));
     let state_ref = &state;
-    let check = move |Proposal { attempt, text }| async move {
-        let (examiner, rejections) = &mut *state_ref.lock().await;
-        Ok(match examiner.examine(&text).await? {
-            Examined::Passed(candidate) => Verdict::Pass(Ok(candidate)),
-            Examined::Declined(why) => Verdict::Pass(Err(why)),
-            Examined::Rejected(rejection) => {
+    let check = move |Submission { attempt, text }| async move {
+        let (evaluator, rejections) = &mut *state_ref.lock().await;
+        Ok(match evaluator.evaluate(&text).await? {
+            Evaluation::Passed(candidate) => Verdict::Pass(Ok(candidate)),
+            Evaluation::Declined(why) => Verdict::Pass(Err(why)),
+            Evaluation::Rejected(rejection) => {
                 host.note(format!("try {attempt}: {}", rejection.gist));
                 let feedback =
                     Feedback { text: rejection.feedback.clone(), score: rejection.score };

@@ -1,14 +1,13 @@
-//! One piece of code, run over a commission's inputs and examples.
+//! One piece of code, run over a task's inputs and examples.
 
 use anyhow::Result;
 use trommel_vet::{Case, Finding, Outcome, Profile, Severity};
 
-use super::examiner::Candidate;
-use super::objections::{failures, unmet};
-use super::{Commission, code_part};
+use super::candidate::Candidate;
+use super::feedback::{failures, unmet};
+use super::{AuthoringTask, code_part};
 use crate::example::{Example, within_budget};
-use crate::pipeline::{Sifter, Window};
-use crate::supervisor::drift;
+use crate::pipeline::{BatchRunner, Window, drift};
 use crate::{Host, Note, Settings};
 
 /// How the ids of findings about drift begin.
@@ -16,8 +15,8 @@ pub(super) const DRIFT: &str = "drift";
 const PREVIEW_RECORDS: usize = 10;
 
 pub(super) struct Trial {
-    pub(super) sifter: Sifter,
-    /// In the order of the commission's inputs.
+    pub(super) runner: BatchRunner,
+    /// In the order of the task's inputs.
     pub(super) window: Window,
     /// Findings about examples that it does not meet, and about a profile that it leaves.
     departures: Vec<Finding>,
@@ -34,26 +33,26 @@ impl Trial {
     pub(super) async fn run(
         host: &Host,
         settings: &Settings,
-        commission: &Commission,
+        task: &AuthoringTask,
         component: &[u8],
         judged: &[String],
     ) -> Result<Self> {
         let Settings { limits, jobs, .. } = *settings;
         let extractor = host.sandbox.load_extractor(component).await?;
-        let schema = code_part(&commission.schema, judged)?;
-        let sifter = Sifter::new(Some(extractor), schema, commission.kind, limits);
+        let schema = code_part(&task.schema, judged)?;
+        let runner = BatchRunner::new(Some(extractor), schema, task.kind, limits);
 
         // Code that fails on all that its author saw may be looping, and would take long on the rest.
-        let (shown, unseen) = commission.inputs.split_at(commission.shown);
-        let mut window = sifter.sift_items(shown.to_vec(), jobs).await;
+        let (shown, unseen) = task.inputs.split_at(task.shown);
+        let mut window = runner.run_items(shown.to_vec(), jobs).await;
         if window.rows().any(|row| row.fault().is_none_or(|fault| !fault.hit_a_limit())) {
-            window.0.extend(sifter.sift_items(unseen.to_vec(), jobs).await.0);
+            window.0.extend(runner.run_items(unseen.to_vec(), jobs).await.0);
         }
 
-        let saved = commission.revision.as_ref().map(|revision| &revision.examples[..]);
+        let saved = task.revision.as_ref().map(|revision| &revision.examples[..]);
         let mut departures = Vec::new();
         for (id, what, examples) in [
-            ("known-answers", "answers that the user gave, which are right", &commission.known[..]),
+            ("known-answers", "answers that the user gave, which are right", &task.known[..]),
             (
                 "saved-examples",
                 "inputs that the current extractor handles",
@@ -62,14 +61,14 @@ impl Trial {
         ] {
             let examples: Vec<_> = examples.iter().map(|it| it.by_code(judged)).collect();
             let results =
-                sifter.sift_items(examples.iter().map(Example::item).collect(), jobs).await;
+                runner.run_items(examples.iter().map(Example::item).collect(), jobs).await;
             departures.extend(unmet(id, what, &examples, &results));
         }
-        let heal = commission.revision.as_ref().filter(|revision| revision.is_heal);
+        let heal = task.revision.as_ref().filter(|revision| revision.is_heal);
         if let Some(profile) = heal.and_then(|heal| heal.current.manifest.profile.as_ref()) {
             departures.extend(drift_questions(profile, &window));
         }
-        Ok(Self { sifter, window, departures, jobs })
+        Ok(Self { runner, window, departures, jobs })
     }
 
     /// What stands against the code before its records are even looked at.
@@ -82,46 +81,39 @@ impl Trial {
     }
 
     /// Looks for records that are valid but wrong.
-    pub(super) async fn vet(
-        &self,
-        code: &str,
-        commission: &Commission,
-        to_check: usize,
-    ) -> Vetting {
-        let backwards = commission.inputs[..commission.vetted].iter().rev().cloned().collect();
-        let again = self.sifter.sift_items(backwards, self.jobs).await;
+    pub(super) async fn vet(&self, code: &str, task: &AuthoringTask, to_check: usize) -> Vetting {
+        let backwards = task.inputs[..task.vetted].iter().rev().cloned().collect();
+        let again = self.runner.run_items(backwards, self.jobs).await;
         let mut again: Vec<Outcome> = again.rows().map(|row| row.outcome()).collect();
         again.reverse();
 
-        let rows = self.window.rows().take(commission.vetted).enumerate();
+        let rows = self.window.rows().take(task.vetted).enumerate();
         let cases = rows.map(|(number, row)| Case {
             input: row.input(),
             outcome: row.outcome(),
-            shown: number < commission.shown,
+            shown: number < task.shown,
         });
         let cases: Vec<Case> = cases.collect();
-        let vetted = trommel_vet::Trial::new(self.sifter.schema().json(), &cases);
+        let vetted = trommel_vet::Trial::new(self.runner.schema().json(), &cases);
         let mut findings = vetted.findings(code);
         findings.extend(vetted.order_dependence(&again));
         // Known answers always win, so an input that has one is not read again.
-        let is_known = |number: &usize| {
-            commission.known.iter().any(|it| it.input == commission.inputs[*number].text)
-        };
+        let is_known =
+            |number: &usize| task.known.iter().any(|it| it.input == task.inputs[*number].text);
         let worth_checking = vetted.worth_checking(to_check).into_iter().filter(|it| !is_known(it));
         Vetting { findings, summary: vetted.summary(), worth_checking: worth_checking.collect() }
     }
 
     pub(super) fn candidate(
         &self,
-        commission: &Commission,
+        task: &AuthoringTask,
         source: String,
         component: Vec<u8>,
         judged: Vec<String>,
         notes: Vec<Note>,
     ) -> Candidate {
-        let handled =
-            || self.window.rows().take(commission.vetted).filter(|row| row.fault().is_none());
-        let known = commission.known.iter().map(|example| example.by_code(&judged));
+        let handled = || self.window.rows().take(task.vetted).filter(|row| row.fault().is_none());
+        let known = task.known.iter().map(|example| example.by_code(&judged));
         let seen = handled().map(|row| Example::new(row.item(), row.records()));
         Candidate {
             examples: within_budget(known.chain(seen)),

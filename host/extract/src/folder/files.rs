@@ -1,11 +1,11 @@
 //! One version of an extractor, as the files of one directory.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use trommel_compile::{Language, Role};
+use trommel_files::{remove, replace};
 use trommel_schema::Schema;
 
 use super::manifest::{Hashes, Manifest, hash_bytes, hash_text};
@@ -97,28 +97,7 @@ pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(
     write(path, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
 }
 
-/// Replaces the file in one step, and does not follow a link that a cloned repository planted.
+/// Leaves a file alone that holds `bytes` already.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || -> Result<()> {
-        if fs::read(path).is_ok_and(|old| old == bytes) {
-            return Ok(());
-        }
-        let Some(parent) = path.parent() else { bail!("it is not a file") };
-        fs::create_dir_all(parent)?;
-        let mut file =
-            tempfile::Builder::new().make_in(parent, |path| fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write `{}`", path.display()))
-}
-
-pub(super) fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(error).with_context(|| format!("cannot remove `{}`", path.display()))
-        }
-        _ => Ok(()),
-    }
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { replace(path, bytes) }
 }

@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use trommel_compile::Language;
-use trommel_data::Kind;
 use trommel_error::hinted;
+use trommel_read::Kind;
 use trommel_vet::Profile;
 
 /// The version of the folder's layout, and of every file in it.

@@ -110,7 +110,7 @@ impl Folder {
         version.write(&self.archive(version.manifest.version))?;
         write(&self.path.join(COMPONENT), component)?;
         version.write(&self.path)?;
-        files::remove(&self.draft_path(version.manifest.language))
+        trommel_files::remove(&self.draft_path(version.manifest.language))
     }
 
     /// Keeps code that did not pass where a person can finish it, and where no run will use it.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use trommel_data::{Kind, is_teaser};
 use trommel_model::{Key, Request, find_json};
+use trommel_read::{Kind, is_teaser};
 use trommel_schema::Schema;
 use trommel_vet::{Content, render_content};
 
@@ -50,7 +50,7 @@ impl Task {
         if row.lines().is_empty() {
             return Vec::new();
         }
-        let kind = row.sifted.kind;
+        let kind = row.batch_result.kind;
         let input = Arc::new(Shown {
             content: render_content(row.input(), INPUT_CHARS),
             url: shown_url(&row.item(), kind),
@@ -70,14 +70,14 @@ impl Form {
         is_direct: bool,
     ) -> Result<Self> {
         let part = if is_direct { whole.clone() } else { whole.only(judged)? };
-        let finds_records = is_direct && matches!(kind, Kind::Page | Kind::Text);
+        let finds_records = is_direct && kind.is_document();
         Ok(Self { whole: whole.clone(), part, kind, finds_records })
     }
 
     /// Names the answer to `task` by the model called `model`.
     pub(super) fn cache_key(&self, task: &Task, model: &str) -> String {
         // With one record to an input, the answer outlives changes to the code's part of it.
-        let record = (task.nth > 0 || self.kind == Kind::Page).then_some(&task.known);
+        let record = (task.nth > 0 || self.kind.is_page()).then_some(&task.known);
         hash_text(&json!([task.input.content.text, record, self.part.hash(), model]).to_string())
     }
 

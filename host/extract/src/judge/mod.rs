@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Error, Result, anyhow};
 use futures::{StreamExt, stream};
 use serde_json::Value;
-use trommel_data::Kind;
 use trommel_error::{counted, render};
 use trommel_journal::Memo;
-use trommel_model::{End, Model, Proposal, Verdict};
+use trommel_model::{End, Model, Submission, Verdict};
+use trommel_read::Kind;
 use trommel_schema::Schema;
 
 use self::form::{Form, Task};
-use crate::pipeline::{Fate, Fault, Window, spread};
+use crate::pipeline::{Fault, InputResult, Window, spread};
 use crate::{Host, Report};
 
 const ANSWERS: &str = "judged";
@@ -115,18 +115,18 @@ impl Judge {
         }
 
         let mut tasks = tasks.into_iter();
-        for sifted in &mut window.0 {
+        for batch_result in &mut window.0 {
             for (index, tasks) in
-                (0..sifted.fates.len()).zip(&mut tasks).filter(|(_, it)| !it.is_empty())
+                (0..batch_result.results.len()).zip(&mut tasks).filter(|(_, it)| !it.is_empty())
             {
                 let records =
                     tasks.iter().map(|(key, task)| form.complete(task, answers[key].as_ref()?));
-                sifted.fates[index] = match records.collect::<Result<String, String>>() {
+                batch_result.results[index] = match records.collect::<Result<String, String>>() {
                     Ok(lines) if lines.is_empty() => {
-                        Fate::Skipped(sifted.append("the model found no record"))
+                        InputResult::Skipped(batch_result.append("the model found no record"))
                     }
-                    Ok(lines) => Fate::Extracted(sifted.append(&lines)),
-                    Err(why) => Fault::unjudged(why).into(),
+                    Ok(lines) => InputResult::Extracted(batch_result.append(&lines)),
+                    Err(why) => Fault::unjudged(why).result(),
                 };
             }
         }
@@ -160,7 +160,10 @@ impl Judge {
                 self.answers.put(&key, answer).await?;
             }
             answers.push((key, answer));
-            self.host.observer.judging(answers.len(), total);
+            let (done, share) = (answers.len(), answers.len() as f64 / total as f64);
+            self.host
+                .observer
+                .progress(format_args!("{done} of {total} records judged"), Some(share));
         }
         Ok(answers)
     }
@@ -174,7 +177,7 @@ impl Judge {
             Ok(model) => model,
             Err(error) => return halted(error),
         };
-        let check = |Proposal { text, .. }| {
+        let check = |Submission { text, .. }| {
             std::future::ready(Ok(form
                 .check(&task, &text)
                 .map_or_else(Verdict::fail, Verdict::Pass)))
@@ -221,9 +224,7 @@ impl Judge {
             spread(open.len(), 16).map(|at| form.request(&open[at].1).estimate_tokens()).collect();
         let each = costs.iter().sum::<u64>() / costs.len() as u64 + GUESSED_OUTPUT_TOKENS;
         // Only plain text is as long on disk as its inputs are.
-        let total = self
-            .total_bytes
-            .filter(|_| matches!(self.kind, Kind::Lines | Kind::Jsonl | Kind::Page | Kind::Text));
+        let total = self.total_bytes.filter(|_| self.kind.is_verbatim());
         let windows = total.map_or(1, |total| (total / window_bytes.max(1) as u64).max(1));
         let calls = open.len() as u64 * windows;
         self.host.note(format!(

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use trommel_error::clip;
-use trommel_sandbox::{Failure, FailureKind};
+use trommel_sandbox::{Failure, FailureKind, InputResult};
 use trommel_schema::Violations;
 
 /// The kind of an input whose text is damaged, so that running it again would be wrong.
@@ -52,6 +52,10 @@ impl Fault {
         let kind = violations.first().map(|violation| &*violation.kind).unwrap_or_default();
         let kind = format!("invalid record: {kind}");
         Self { blame: Blame::Code, kind, message: violations.to_string() }
+    }
+
+    pub(crate) fn result(self) -> InputResult<Self> {
+        InputResult::Failed(self.into())
     }
 
     /// Whether other code might have handled the input.

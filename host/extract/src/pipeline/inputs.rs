@@ -3,11 +3,11 @@
 use std::collections::{HashSet, VecDeque};
 
 use anyhow::{Result, bail};
-use trommel_data::{Batch, Event, Item, Kind, Reader};
 use trommel_journal::{ContentHash, Quarantined};
+use trommel_read::{Batch, Event, Item, Kind};
+use trommel_source::InputStream;
 
 use super::Fault;
-use super::progress::is_revisited;
 
 /// How far ahead a run reads to find inputs to write an extractor from.
 const SAMPLE_INPUTS: usize = 20_000;
@@ -16,7 +16,7 @@ const SAMPLE_BYTES: usize = 32 << 20;
 
 pub(crate) struct Inputs {
     pub(crate) kind: Kind,
-    reader: Option<Reader>,
+    reader: Option<InputStream>,
     /// What comes before the reader's next event.
     ahead: VecDeque<Event>,
     /// In an incremental run, what is known to be done.
@@ -28,7 +28,7 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    pub(crate) fn new(reader: Reader, done: Option<trommel_journal::Job>) -> Self {
+    pub(crate) fn new(reader: InputStream, done: Option<trommel_journal::Job>) -> Self {
         let empty = Self::empty(reader.kind());
         Self { reader: Some(reader), done, ..empty }
     }
@@ -94,7 +94,7 @@ impl Inputs {
             return Ok(batch);
         };
         let known = job.hashes((0..batch.len()).map(|index| batch.key(index)).collect()).await?;
-        let may_repeat = is_revisited(self.kind);
+        let may_repeat = !self.kind.is_rows();
         let fresh = batch.subset((0..batch.len()).filter(|&index| {
             let hash = ContentHash::of(batch.text(index));
             known[index] != Some(hash) && (!may_repeat || self.met.insert((batch.key(index), hash)))
@@ -105,7 +105,7 @@ impl Inputs {
 
     /// The first inputs that code could handle. They are still to come from [`Self::next`].
     pub(crate) async fn sample(&mut self) -> Result<Vec<Item>> {
-        let most = if self.kind == Kind::Page { SAMPLE_PAGES } else { SAMPLE_INPUTS };
+        let most = if self.kind.is_page() { SAMPLE_PAGES } else { SAMPLE_INPUTS };
         let (mut items, mut set_aside) = (Vec::new(), None);
         let (mut inputs, mut bytes) = (0, 0);
         for position in 0.. {
@@ -140,6 +140,6 @@ impl Inputs {
 }
 
 fn fault_of(batch: &Batch, index: usize, kind: Kind) -> Option<Fault> {
-    let obstacle = || (kind == Kind::Page).then(|| trommel_vet::obstacle(batch.text(index)))?;
+    let obstacle = || (kind.is_page()).then(|| trommel_vet::obstacle(batch.text(index)))?;
     batch.flaw(index).map(Fault::unreadable).or_else(|| obstacle().map(Fault::obstacle))
 }

@@ -1,19 +1,20 @@
 //! The stages that know no model: read, run, validate and commit.
 
-mod conveyor;
+mod committer;
+pub(crate) mod drift;
 mod fault;
 mod inputs;
-mod ledger;
 mod progress;
 mod records;
-mod sift;
+mod runner;
+mod scheduler;
 mod window;
 
-pub(crate) use conveyor::{Conveyor, Delivery};
+pub(crate) use committer::Committer;
 pub(crate) use fault::Fault;
 use fault::{UNJUDGED, UNREADABLE};
 pub(crate) use inputs::Inputs;
-pub(crate) use ledger::Ledger;
-pub(crate) use sift::has_value;
-pub use sift::{Sifter, Verdict};
-pub(crate) use window::{Fate, Row, Sifted, Window, input, spread};
+pub use runner::BatchRunner;
+pub(crate) use runner::has_value;
+pub(crate) use scheduler::{Delivery, Scheduler};
+pub(crate) use window::{BatchResult, InputResult, Row, Window, input, spread};

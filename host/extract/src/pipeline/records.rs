@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use trommel_data::sink::{Column, ColumnType};
 use trommel_schema::{FieldType, Schema};
+use trommel_sink::{Column, ColumnType};
 
-use super::{Fate, Row, Sifted};
+use super::{BatchResult, InputResult, Row};
 
 const ORIGIN: &str = "_origin";
 
 /// Where the valid records are, with neighbours joined so that they are written at once.
-pub(super) fn stretches(sifted: &Sifted) -> impl Iterator<Item = Range<usize>> {
-    let ranges = sifted.fates.iter().filter_map(|fate| match fate {
-        Fate::Extracted(range) => Some(range.clone()),
-        Fate::Skipped(_) | Fate::Failed(_) => None,
+pub(super) fn stretches(batch_result: &BatchResult) -> impl Iterator<Item = Range<usize>> {
+    let ranges = batch_result.results.iter().filter_map(|result| match result {
+        InputResult::Extracted(range) => Some(range.clone()),
+        InputResult::Skipped(_) | InputResult::Failed(_) => None,
     });
     let mut ranges = ranges.peekable();
     std::iter::from_fn(move || {

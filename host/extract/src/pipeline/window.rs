@@ -4,39 +4,27 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
-use trommel_data::{Batch, Item, Kind, Origin};
+use trommel_read::{Batch, Item, Kind, Origin, Syntax};
 use trommel_vet::{Format, Input, Outcome};
 
 use super::Fault;
 
-/// What became of one input. The ranges point into [`Sifted::text`].
-#[derive(Clone, Debug)]
-pub(crate) enum Fate {
-    /// One or more valid records, each ended by a line break.
-    Extracted(Range<usize>),
-    Skipped(Range<usize>),
-    Failed(Box<Fault>),
-}
-
-impl From<Fault> for Fate {
-    fn from(fault: Fault) -> Self {
-        Self::Failed(fault.into())
-    }
-}
+/// What became of one input. The ranges point into [`BatchResult::text`].
+pub(crate) type InputResult = trommel_sandbox::InputResult<Fault>;
 
 /// A batch that has been through an extractor and validation.
-pub(crate) struct Sifted {
+pub(crate) struct BatchResult {
     pub(crate) batch: Arc<Batch>,
     pub(crate) kind: Kind,
     /// The guest's own output, so that good records are never copied, and then any rewritten ones.
     pub(crate) text: String,
     /// One for each input.
-    pub(crate) fates: Vec<Fate>,
+    pub(crate) results: Vec<InputResult>,
 }
 
-impl Sifted {
+impl BatchResult {
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
-        (0..self.fates.len()).map(|index| Row { sifted: self, index })
+        (0..self.results.len()).map(|index| Row { batch_result: self, index })
     }
 
     /// Adds `text` and says where it is.
@@ -49,19 +37,19 @@ impl Sifted {
 
 /// The batches that get one verdict and one commit.
 #[derive(Default)]
-pub(crate) struct Window(pub(crate) Vec<Sifted>);
+pub(crate) struct Window(pub(crate) Vec<BatchResult>);
 
 impl Window {
     pub(crate) fn len(&self) -> usize {
-        self.0.iter().map(|sifted| sifted.fates.len()).sum()
+        self.0.iter().map(|batch_result| batch_result.results.len()).sum()
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.0.iter().map(|sifted| sifted.batch.data().len()).sum()
+        self.0.iter().map(|batch_result| batch_result.batch.data().len()).sum()
     }
 
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
-        self.0.iter().flat_map(Sifted::rows)
+        self.0.iter().flat_map(BatchResult::rows)
     }
 
     pub(crate) fn faults(&self) -> impl Iterator<Item = (Row<'_>, &Fault)> + Clone {
@@ -70,10 +58,10 @@ impl Window {
 
     /// The input that has `position` inputs before it.
     pub(crate) fn row(&self, mut position: usize) -> Row<'_> {
-        for sifted in &self.0 {
-            match position.checked_sub(sifted.fates.len()) {
+        for batch_result in &self.0 {
+            match position.checked_sub(batch_result.results.len()) {
                 Some(further) => position = further,
-                None => return Row { sifted, index: position },
+                None => return Row { batch_result, index: position },
             }
         }
         panic!("the window has no such input")
@@ -96,39 +84,39 @@ pub(crate) fn spread(len: usize, count: usize) -> impl Iterator<Item = usize> {
 /// One input of a window.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
-    pub(crate) sifted: &'a Sifted,
+    pub(crate) batch_result: &'a BatchResult,
     pub(crate) index: usize,
 }
 
 impl<'a> Row<'a> {
     pub(crate) fn text(&self) -> &'a str {
-        self.sifted.batch.text(self.index)
+        self.batch_result.batch.text(self.index)
     }
 
     pub(crate) fn input(&self) -> Input<'a> {
-        input(self.sifted.kind, self.text())
+        input(self.batch_result.kind, self.text())
     }
 
     pub(crate) fn item(&self) -> Item {
-        self.sifted.batch.item(self.index)
+        self.batch_result.batch.item(self.index)
     }
 
     pub(crate) fn origin(&self) -> Origin {
-        self.sifted.batch.origin(self.index)
+        self.batch_result.batch.origin(self.index)
     }
 
     pub(crate) fn key(&self) -> String {
-        self.sifted.batch.key(self.index)
+        self.batch_result.batch.key(self.index)
     }
 
-    pub(crate) fn fate(&self) -> &'a Fate {
-        &self.sifted.fates[self.index]
+    pub(crate) fn result(&self) -> &'a InputResult {
+        &self.batch_result.results[self.index]
     }
 
     pub(crate) fn fault(&self) -> Option<&'a Fault> {
-        match self.fate() {
-            Fate::Failed(fault) => Some(fault),
-            Fate::Extracted(_) | Fate::Skipped(_) => None,
+        match self.result() {
+            InputResult::Failed(fault) => Some(fault),
+            InputResult::Extracted(_) | InputResult::Skipped(_) => None,
         }
     }
 
@@ -139,9 +127,9 @@ impl<'a> Row<'a> {
 
     /// Its records as JSON Lines. Empty unless it was extracted.
     pub(crate) fn lines(&self) -> &'a str {
-        match self.fate() {
-            Fate::Extracted(range) => &self.sifted.text[range.clone()],
-            Fate::Skipped(_) | Fate::Failed(_) => "",
+        match self.result() {
+            InputResult::Extracted(range) => &self.batch_result.text[range.clone()],
+            InputResult::Skipped(_) | InputResult::Failed(_) => "",
         }
     }
 
@@ -151,20 +139,22 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn outcome(&self) -> Outcome {
-        match self.fate() {
-            Fate::Extracted(_) => Outcome::Extracted(self.records()),
-            Fate::Skipped(reason) => Outcome::Skipped(self.sifted.text[reason.clone()].to_owned()),
-            Fate::Failed(_) => Outcome::Failed,
+        match self.result() {
+            InputResult::Extracted(_) => Outcome::Extracted(self.records()),
+            InputResult::Skipped(reason) => {
+                Outcome::Skipped(self.batch_result.text[reason.clone()].to_owned())
+            }
+            InputResult::Failed(_) => Outcome::Failed,
         }
     }
 }
 
 /// `text`, as vetting takes an input of this kind.
 pub(crate) fn input(kind: Kind, text: &str) -> Input<'_> {
-    let format = match kind {
-        Kind::Page => Format::Html,
-        Kind::Lines | Kind::Text => Format::Text,
-        Kind::Feed | Kind::Csv | Kind::Jsonl | Kind::Json => Format::Json,
+    let format = match kind.syntax() {
+        Syntax::Html => Format::Html,
+        Syntax::Text => Format::Text,
+        Syntax::Json => Format::Json,
     };
     Input { format, text }
 }

@@ -5,38 +5,40 @@ mod tally;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
-use trommel_data::sink::ClosedPipe;
 use trommel_error::{cause, counted, hinted};
 use trommel_journal::Quarantined;
 use trommel_schema::Schema;
+use trommel_sink::ClosedPipe;
 
 use self::tally::Tally;
 use crate::audit::Audit;
 use crate::job::Rerun;
 use crate::judge::Judge;
-use crate::pipeline::{Conveyor, Delivery, Inputs, Ledger, Window};
+use crate::pipeline::{Committer, Delivery, Inputs, Scheduler, Window};
+use crate::route::{self, Code, Subject};
 use crate::supervisor::Supervisor;
 use crate::{Host, Job, Output, Report, Settings, SourceReport, SourceStatus, Target};
 
 /// A run stops once this many inputs have failed in windows where nine in ten did.
-const HOPELESS: usize = 1000;
-/// How many of a hopeless window's failures are kept to look at.
-const KEPT_WHEN_HOPELESS: usize = 100;
+const MAX_FAILURE_STREAK: usize = 1000;
+/// How many of the last window's failures are kept to look at.
+const KEPT_WHEN_STOPPED: usize = 100;
 
 /// Does `job`. `report` says how far it got, also if it fails.
 pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
     reporting(host, report, async |report: &mut Report| {
-        let name = Ledger::name_for(&job)?;
-        let Job { sources, mut reading, access, schema, target, output, settings } = job;
-        let mut ledger = Ledger::open(host, name, &schema, output).await?;
-        reading.kind = reading.kind.or(target.kind()?);
-        reading.resume = ledger.bookmarks().await?;
-        let scope = if reading.limit.is_none() && reading.since.is_none() {
+        let name = Committer::name_for(host, &job)?;
+        let Job { mut sources, schema, target, output, settings } = job;
+        let mut committer = Committer::open(host, name, &schema, output).await?;
+        let options = &mut sources.options;
+        options.kind = options.kind.or(target.kind(&host.root)?);
+        options.read.resume = committer.bookmarks().await?;
+        let scope = if options.limit.is_none() && options.read.since.is_none() {
             Scope::Whole
         } else {
             Scope::Part
         };
-        let reader = trommel_data::open(&sources, reading, access).await.inspect_err(|error| {
+        let reader = trommel_source::open(sources.clone()).await.inspect_err(|error| {
             let (status, error) = (SourceStatus::Failed, Some(format!("{error:#}")));
             let failed = |source: &String| SourceReport {
                 source: source.clone(),
@@ -44,21 +46,24 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
                 inputs: 0,
                 error: error.clone(),
             };
-            report.sources.extend(sources.iter().map(failed));
+            report.sources.extend(sources.names.iter().map(failed));
         })?;
-        let inputs = Inputs::new(reader, ledger.progress());
+        let inputs = Inputs::new(reader, committer.progress());
 
-        let target = target.located(&schema, inputs.kind, inputs.host());
+        let target = route::resolve(
+            &target,
+            &Subject { schema: &schema, kind: inputs.kind, site: inputs.host() },
+        )?;
         let rerun = Rerun {
             schema: schema.json().clone(),
             target: target.clone(),
             kind: inputs.kind,
-            output: ledger.output().clone(),
+            output: committer.output().clone(),
             approve: settings.approve,
             cross_check: settings.cross_check,
         };
-        ledger.describe(&rerun).await?;
-        let run = Run::new(host, ledger, schema, inputs.kind, target, settings);
+        committer.describe(&rerun).await?;
+        let run = Run::new(host, committer, schema, inputs.kind, target, settings);
         run.drive(inputs, scope, report).await
     })
     .await
@@ -80,14 +85,16 @@ pub async fn retry(
         let settings = Settings { approve, cross_check, ..settings };
         // A folder's schema may have been mended since.
         let schema = match &target {
-            Target::Folder(_) => target.schema(None).or_else(|_| Schema::from_value(schema))?,
+            Target::Folder(_) => {
+                target.schema(&host.root, None).or_else(|_| Schema::from_value(schema))?
+            }
             _ => Schema::from_value(schema)?,
         };
         if !output.incremental {
             output = Output { origin: output.origin, ..Output::default() };
         }
-        let ledger = Ledger::open(host, name.into(), &schema, output).await?;
-        let left = entries.extract_if(.., |entry| !ledger.can_retry(entry)).count();
+        let committer = Committer::open(host, name.into(), &schema, output).await?;
+        let left = entries.extract_if(.., |entry| !committer.can_retry(entry)).count();
         if left > 0 {
             host.warn(format!(
                 "only `trommel extract` can try {} again, from the source",
@@ -97,8 +104,8 @@ pub async fn retry(
         }
         let mut inputs = Inputs::empty(kind);
         inputs.retry(entries);
-        let mut run = Run::new(host, ledger, schema, kind, target, settings);
-        run.supervisor.insist();
+        let mut run = Run::new(host, committer, schema, kind, target, settings);
+        run.supervisor.force_heal();
         run.drive(inputs, Scope::Retry, report).await
     })
     .await
@@ -140,7 +147,7 @@ enum Scope {
 
 struct Run {
     host: Host,
-    ledger: Ledger,
+    committer: Committer,
     supervisor: Supervisor,
     judge: Judge,
     audit: Audit,
@@ -153,15 +160,15 @@ struct Run {
 impl Run {
     fn new(
         host: &Host,
-        ledger: Ledger,
+        committer: Committer,
         schema: Schema,
-        kind: trommel_data::Kind,
+        kind: trommel_read::Kind,
         target: Target,
         settings: Settings,
     ) -> Self {
         Self {
             host: host.clone(),
-            ledger,
+            committer,
             judge: Judge::new(host, &schema, kind, settings.tries),
             audit: Audit::new(settings.audit, &schema, kind),
             tally: Tally::new(host, &schema),
@@ -173,32 +180,36 @@ impl Run {
 
     async fn drive(mut self, mut inputs: Inputs, scope: Scope, report: &mut Report) -> Result<()> {
         self.audit.check(&self.host)?;
-        report.extractor = self.supervisor.target().name();
+        report.extractor = self.supervisor.route.target.name();
         if !self.supervisor.start(&mut inputs, report).await? {
             return Ok(());
         }
-        report.extractor = self.supervisor.target().name();
-        report.judged = self.supervisor.judged();
+        report.extractor = self.supervisor.route.target.name();
+        report.judged = self.supervisor.route.judged();
         // Only a run that keeps progress leaves inputs behind.
-        let extractor = (scope != Scope::Retry && self.ledger.output().incremental)
-            .then(|| self.supervisor.hash());
+        let extractor = (scope != Scope::Retry && self.committer.output().incremental)
+            .then(|| self.supervisor.route.hash());
         if let Some(extractor) = &extractor {
-            inputs.retry(self.ledger.worth_retrying(extractor).await?);
+            inputs.retry(self.committer.worth_retrying(extractor).await?);
         }
         self.judge.announce(&report.judged, inputs.total_bytes());
 
-        let mut conveyor = Conveyor::new(inputs, self.supervisor.sifter(), self.jobs);
-        while let Some(Delivery { window, news }) = conveyor.next(self.supervisor.sifter()).await? {
+        let mut scheduler = Scheduler::new(inputs, &self.supervisor.route.runner, self.jobs);
+        while let Some(Delivery { window, news }) =
+            scheduler.next(&self.supervisor.route.runner).await?
+        {
             self.tally.hear(news, report);
             self.settle(window, report).await?;
-            self.host.observer.progress(report, conveyor.inputs.share_read());
+            let Report { records, quarantined, .. } = report;
+            let message = format_args!("{records} records, {quarantined} quarantined");
+            self.host.observer.progress(message, scheduler.inputs.share_read());
             if self.judge.has_halted() {
                 break;
             }
         }
-        report.unchanged = conveyor.inputs.unchanged;
+        report.unchanged = scheduler.inputs.unchanged;
         if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted())
-            && self.ledger.tried_with(&extractor).await?
+            && self.committer.tried_with(&extractor).await?
             && report.unchanged > 0
         {
             self.host.note(
@@ -212,25 +223,25 @@ impl Run {
     /// Takes one window from its verdict to its commit.
     async fn settle(&mut self, window: Window, report: &mut Report) -> Result<()> {
         let mut window = self.supervisor.verdict(window, report).await?;
-        self.stop_if_hopeless(&window, report).await?;
-        let is_direct = self.supervisor.sifter().is_direct();
-        self.judge.fill(&mut window, &self.supervisor.judged(), is_direct).await?;
-        self.ledger.skip_repeats(&mut window).await?;
-        let dismissed = self.ledger.commit(&window, !report.drift.is_empty()).await?;
+        self.stop_if_failing(&window, report).await?;
+        let is_direct = !matches!(self.supervisor.route.code, Code::Loaded(_));
+        self.judge.fill(&mut window, &self.supervisor.route.judged(), is_direct).await?;
+        self.committer.skip_repeats(&mut window).await?;
+        let dismissed = self.committer.commit(&window, !report.drift.is_empty()).await?;
         self.tally.count(&window, dismissed, report);
         self.audit.consider(&window);
         Ok(())
     }
 
-    async fn stop_if_hopeless(&mut self, window: &Window, report: &mut Report) -> Result<()> {
+    async fn stop_if_failing(&mut self, window: &Window, report: &mut Report) -> Result<()> {
         let failed = window.faults().count();
         self.failure_streak =
             if failed * 10 >= window.len() * 9 { self.failure_streak + failed } else { 0 };
-        if self.failure_streak < HOPELESS {
+        if self.failure_streak < MAX_FAILURE_STREAK {
             return Ok(());
         }
-        let kept: Vec<_> = window.faults().take(KEPT_WHEN_HOPELESS).collect();
-        self.ledger.quarantine(&kept).await?;
+        let kept: Vec<_> = window.faults().take(KEPT_WHEN_STOPPED).collect();
+        self.committer.quarantine(&kept).await?;
         kept.iter().for_each(|(_, fault)| report.count_failure(&fault.kind));
         let (row, fault) = kept[0];
         let error = anyhow!(
@@ -243,7 +254,7 @@ impl Run {
     }
 
     async fn finish(self, scope: Scope, report: &mut Report) -> Result<()> {
-        let Self { host, ledger, judge, audit, tally, .. } = self;
+        let Self { host, committer, judge, audit, tally, .. } = self;
         tally.conclude(report);
         let has_halted = judge.has_halted();
         judge.conclude(report)?;
@@ -256,12 +267,12 @@ impl Run {
         let found_nothing = report.inputs == 0 && scope == Scope::Whole;
         let is_cut_short = has_halted || all_failed;
         let is_worse = is_cut_short || found_nothing || (report.records == 0 && lost_inputs);
-        if is_worse && ledger.replaces_a_file() {
+        if is_worse && committer.replaces_a_file() {
             let why = if is_cut_short { "the run is not complete" } else { "there are no records" };
             host.warn(format!("{why}, so the earlier output is left as it is"));
             report.flag("an output that was not replaced");
         } else {
-            ledger
+            committer
                 .finish(scope == Scope::Whole && !has_halted && report.failed_sources() == 0)
                 .await?;
         }

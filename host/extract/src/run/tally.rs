@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use trommel_data::{Event, Finished, Status};
 use trommel_error::{clip, counted, render};
 use trommel_journal::Sample;
+use trommel_read::{Event, Finished, Status};
 use trommel_schema::Schema;
 
-use crate::pipeline::{Fate, Window, has_value};
+use crate::pipeline::{InputResult, Window, has_value};
 use crate::{Host, Report, SourceReport, SourceStatus};
 
 /// How many inputs the journal keeps beside their records.
@@ -61,18 +61,18 @@ impl Tally {
         self.dismissed += dismissed as u64;
         report.input_bytes += window.bytes() as u64;
         for row in window.rows() {
-            match row.fate() {
-                Fate::Extracted(_) => {
+            match row.result() {
+                InputResult::Extracted(_) => {
                     report.inputs += 1;
                     report.extracted += 1;
                     report.records +=
                         memchr::memchr_iter(b'\n', row.lines().as_bytes()).count() as u64;
                 }
-                Fate::Skipped(_) => {
+                InputResult::Skipped(_) => {
                     report.inputs += 1;
                     report.skipped += 1;
                 }
-                Fate::Failed(fault) => {
+                InputResult::Failed(fault) => {
                     if report.errors.len() < KINDS_SHOWN && !report.errors.contains_key(&fault.kind)
                     {
                         self.host.warn(format!(

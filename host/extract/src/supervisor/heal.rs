@@ -10,28 +10,29 @@ use trommel_compile::Language;
 use trommel_error::{clip, counted};
 use trommel_vet::Drift;
 
-use super::{Loaded, Proposal, Supervisor};
-use crate::author::{self, Commission, Revision, Written};
+use super::{Proposal, Supervisor};
+use crate::author::{self, AuthoringTask, Revision, Written};
 use crate::example::{Example, within_budget};
 use crate::folder::hash_text;
 use crate::pipeline::Window;
+use crate::route::Loaded;
 use crate::{Report, Version};
 
 const MEMO: &str = "failed-heals";
 /// How long a failed heal is not tried again.
-const RESPITE: SignedDuration = SignedDuration::from_hours(7 * 24);
+const HEAL_COOLDOWN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// What could not be healed in one source, with one schema and one model.
 #[derive(Default, Serialize, Deserialize)]
-struct Tried {
+struct FailedHeals {
     symptoms: BTreeSet<String>,
     at: Timestamp,
 }
 
 impl Supervisor {
     pub(super) fn language(&self) -> Language {
-        let current = self.version().map(|version| version.manifest.language);
-        match self.folder() {
+        let current = self.route.version().map(|version| version.manifest.language);
+        match self.route.folder() {
             Some(_) => self.settings.language.or(current),
             None => current,
         }
@@ -45,7 +46,7 @@ impl Supervisor {
         drifts: &[Drift],
         report: &mut Report,
     ) -> Result<bool> {
-        if !self.can_write() || self.heals_left == 0 || self.version().is_none() {
+        if !self.can_write() || self.heals_left == 0 || self.route.version().is_none() {
             return Ok(false);
         }
         let failed = || window.faults().filter(|(_, fault)| fault.blames_code());
@@ -60,7 +61,7 @@ impl Supervisor {
         if let Some(is_in_use) = self.earlier_outcome(&symptoms, report).await? {
             return Ok(is_in_use);
         }
-        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
+        let Some(Loaded { component, version: Some(current) }) = self.route.loaded() else {
             return Ok(false);
         };
 
@@ -85,12 +86,18 @@ impl Supervisor {
         let examples = self.to_keep(current, window, drifts).await;
         let (current, component) = (current.clone(), component.clone());
         let known = self.settings.answers.without_order().examples(&pool);
-        let mut commission =
-            Commission::new(self.schema.clone(), self.kind, self.language(), pool, &urgent, known);
-        commission.revision =
+        let mut task = AuthoringTask::new(
+            self.route.schema.clone(),
+            self.route.kind,
+            self.language(),
+            pool,
+            &urgent,
+            known,
+        );
+        task.revision =
             Some(Revision { current, component, reason: reason.clone(), examples, is_heal: true });
         self.heals_left -= 1;
-        let healed = self.revise(commission, &reason, symptoms, report).await?;
+        let healed = self.revise(task, &reason, symptoms, report).await?;
         report.heals += u32::from(healed);
         Ok(healed)
     }
@@ -102,7 +109,7 @@ impl Supervisor {
             return within_budget(handled.map(|row| Example::new(row.item(), row.records())));
         }
         let items = current.examples.iter().map(Example::item).collect();
-        let results = self.sifter.sift_items(items, self.settings.jobs).await;
+        let results = self.route.runner.run_items(items, self.settings.jobs).await;
         let pairs = current.examples.iter().zip(results.rows());
         pairs.filter(|(it, row)| it.is_met_by(&row.outcome())).map(|(it, _)| it.clone()).collect()
     }
@@ -110,34 +117,34 @@ impl Supervisor {
     /// Says whether the revision is now in use. One that cannot be had never fails the run.
     pub(super) async fn revise(
         &mut self,
-        commission: Commission,
+        task: AuthoringTask,
         reason: &str,
         symptoms: BTreeSet<String>,
         report: &mut Report,
     ) -> Result<bool> {
-        let base = self.version().map(|version| version.source.as_str());
+        let base = self.route.version().map(|version| version.source.as_str());
         self.host.note(format!(
             "revising `{}`, because {reason}",
-            self.target.name().unwrap_or_default()
+            self.route.target.name().unwrap_or_default()
         ));
-        let is_heal = commission.revision.as_ref().is_some_and(|revision| revision.is_heal);
-        let language = commission.language;
+        let is_heal = task.revision.as_ref().is_some_and(|revision| revision.is_heal);
+        let language = task.language;
         let key = format!("{:.16}", hash_text(&json!([base, symptoms]).to_string()));
-        let (error, was_paid_for) =
-            match author::write(&self.host, &self.settings, commission, &key).await {
-                Ok(Written::Accepted(candidate)) => {
-                    // If this code comes back, by a rollback or a dismissal, a person chose it.
-                    self.remember(symptoms).await?;
-                    let is_in_use =
-                        self.publish(*candidate, language, reason, is_heal, report).await?;
-                    if !is_in_use {
-                        self.heals_left = 0;
-                    }
-                    return Ok(is_in_use);
+        let (error, was_paid_for) = match author::write(&self.host, &self.settings, task, &key)
+            .await
+        {
+            Ok(Written::Accepted(candidate)) => {
+                // If this code comes back, by a rollback or a dismissal, a person chose it.
+                self.remember(symptoms).await?;
+                let is_in_use = self.publish(*candidate, language, reason, is_heal, report).await?;
+                if !is_in_use {
+                    self.heals_left = 0;
                 }
-                Ok(Written::Failed(failed)) => (failed.error, failed.was_paid_for),
-                Err(error) => (error, false),
-            };
+                return Ok(is_in_use);
+            }
+            Ok(Written::Failed(failed)) => (failed.error, failed.was_paid_for),
+            Err(error) => (error, false),
+        };
         self.host.warn(format!("the extractor stays as it is: {}", trommel_error::render(&error)));
         match was_paid_for {
             true => self.remember(symptoms).await?,
@@ -153,14 +160,16 @@ impl Supervisor {
         symptoms: &BTreeSet<String>,
         report: &mut Report,
     ) -> Result<Option<bool>> {
-        let base = self.version().map(|version| version.source.as_str());
+        let base = self.route.version().map(|version| version.source.as_str());
         let journal = self.host.run.journal();
-        if let Some(proposal) = Proposal::pending(journal, &self.target, base, &self.schema).await?
+        if let Some(proposal) =
+            Proposal::pending(journal, &self.route.target, base, &self.route.schema).await?
         {
             self.heals_left = 0;
             return self.offer(proposal, report).await.map(Some);
         }
-        if std::mem::take(&mut self.insists) || !symptoms.is_subset(&self.tried().await?.symptoms) {
+        if std::mem::take(&mut self.is_forced) || !symptoms.is_subset(&self.tried().await?.symptoms)
+        {
             return Ok(None);
         }
         if self.heals_left == super::MOST_HEALS && report.inputs == 0 {
@@ -169,27 +178,33 @@ impl Supervisor {
         Ok(Some(false))
     }
 
-    async fn tried(&self) -> Result<Tried> {
+    async fn tried(&self) -> Result<FailedHeals> {
         let stored = self.host.run.journal().memo(MEMO).get(&self.memo_key()).await?;
-        let tried = stored.map(serde_json::from_value::<Tried>).transpose()?;
+        let tried = stored.map(serde_json::from_value::<FailedHeals>).transpose()?;
         Ok(tried
-            .filter(|tried| Timestamp::now().duration_since(tried.at) < RESPITE)
+            .filter(|tried| Timestamp::now().duration_since(tried.at) < HEAL_COOLDOWN)
             .unwrap_or_default())
     }
 
     async fn remember(&self, mut symptoms: BTreeSet<String>) -> Result<()> {
         symptoms.extend(self.tried().await?.symptoms);
-        let tried = json!(Tried { symptoms, at: Timestamp::now() });
+        let tried = json!(FailedHeals { symptoms, at: Timestamp::now() });
         self.host.run.journal().memo(MEMO).put(&self.memo_key(), &tried).await
     }
 
     /// Other code, another schema or another model may well do better.
     fn memo_key(&self) -> String {
-        let source = self.version().map(|version| &version.source);
+        let source = self.route.version().map(|version| &version.source);
         let model = self.host.model.as_ref().map(|model| model.name());
         hash_text(
-            &json!([self.target, source, self.schema.hash(), model, self.settings.tries])
-                .to_string(),
+            &json!([
+                self.route.target,
+                source,
+                self.route.schema.hash(),
+                model,
+                self.settings.tries
+            ])
+            .to_string(),
         )
     }
 }

@@ -12,7 +12,7 @@ use trommel_schema::Schema;
 
 use crate::example::Example;
 use crate::folder::{self, hash_text, read_text};
-use crate::{Folder, Host, Manifest, Target, Version};
+use crate::{Host, Manifest, Target, Version};
 
 const MEMO: &str = "proposals";
 
@@ -83,8 +83,8 @@ impl Proposal {
     /// Builds the code and puts it in place.
     pub async fn accept(&self, host: &Host) -> Result<()> {
         let current = match &self.target {
-            Target::Folder(path) => Folder::new(path).contents()?.map(|contents| contents.source),
-            Target::Source(path) => Some(read_text(path)?),
+            Target::Folder(path) => host.folder(path).contents()?.map(|contents| contents.source),
+            Target::Source(path) => Some(read_text(&host.root.join(path))?),
             _ => bail!("`{}` has no source to change", self.name()),
         };
         if current.as_deref().map(hash_text) != self.base {
@@ -100,9 +100,9 @@ impl Proposal {
                 let (manifest, examples) = (self.manifest.clone(), self.examples.clone());
                 let mut version =
                     Version { manifest, source: self.source.clone(), schema, examples };
-                Folder::new(path).add(&mut version, &component)?;
+                host.folder(path).add(&mut version, &component)?;
             }
-            _ => folder::write(self.name().as_ref(), self.source.as_bytes())?,
+            _ => folder::write(&host.root.join(self.name()), self.source.as_bytes())?,
         }
         self.dismiss(host.run.journal()).await
     }

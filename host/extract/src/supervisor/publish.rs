@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 use trommel_compile::Language;
 
-use super::{Loaded, Proposal, Supervisor, load};
+use super::{Proposal, Supervisor};
 use crate::author::Candidate;
+use crate::route::{Loaded, load};
 use crate::{Author, Manifest, Report, Version};
 
 /// How many of a heal's inputs join the examples. The first are those that called for it.
@@ -34,7 +35,7 @@ impl Supervisor {
             }
         }
 
-        let old = self.version();
+        let old = self.route.version();
         if let Some(old) = old.filter(|_| is_heal) {
             examples.retain(|new| old.examples.iter().all(|kept| kept.input != new.input));
             examples.truncate(EXAMPLES_PER_HEAL);
@@ -44,19 +45,19 @@ impl Supervisor {
         let same_code = old.filter(|old| old.source == source);
         let author = same_code.map_or_else(|| self.author(), |old| old.manifest.author.clone());
         let mut manifest = Manifest::new(author, reason, language);
-        (manifest.kind, manifest.judged) = (Some(self.kind), judged);
+        (manifest.kind, manifest.judged) = (Some(self.route.kind), judged);
         (manifest.profile, manifest.notes) = (Some(profile), notes);
         let is_persons = old.is_some_and(|old| old.manifest.author == Author::Person);
         let needs_a_yes = same_code.is_none() && (is_persons || self.settings.approve);
-        let mut version = Version { manifest, source, schema: self.schema.clone(), examples };
+        let mut version = Version { manifest, source, schema: self.route.schema.clone(), examples };
 
         if needs_a_yes {
             let base = old.map(|old| old.source.as_str());
-            let proposal = Proposal::new(&self.target, base, &version, preview);
+            let proposal = Proposal::new(&self.route.target, base, &version, preview);
             proposal.keep(self.host.run.journal()).await?;
             return self.offer(proposal, report).await;
         }
-        let Some(folder) = self.folder() else { return Ok(false) };
+        let Some(folder) = self.route.folder() else { return Ok(false) };
         folder.add(&mut version, &component)?;
         self.host.note(format!(
             "saved `{}`, version {}",
@@ -66,7 +67,7 @@ impl Supervisor {
         if let Some(caveat) = language.caveat() {
             self.host.note(caveat);
         }
-        self.switch_to(Loaded { component, version: Some(version) }).await?;
+        self.route.switch_to(Loaded { component, version: Some(version) }).await?;
         Ok(true)
     }
 
@@ -75,8 +76,8 @@ impl Supervisor {
         self.host.note(proposal.to_string());
         if self.settings.approve && self.host.observer.confirm("Use this code?") == Some(true) {
             proposal.accept(&self.host).await?;
-            let loaded = load(&self.host, &self.target, &self.schema).await?;
-            self.switch_to(loaded.context("the accepted extractor is gone")?).await?;
+            let loaded = load(&self.host, &self.route.target, &self.route.schema).await?;
+            self.route.switch_to(loaded.context("the accepted extractor is gone")?).await?;
             return Ok(true);
         }
         let name = proposal.name();

@@ -6,39 +6,37 @@ use anyhow::{Result, anyhow};
 use trommel_error::{counted, hinted};
 use trommel_schema::Schema;
 
-use super::{Loaded, Proposal, Supervisor, load};
-use crate::author::{self, Commission, Revision, Written, judged_fields};
+use super::{Proposal, Supervisor};
+use crate::author::{self, AuthoringTask, Revision, Written, judged_fields};
 use crate::example::{Example, with_only};
 use crate::pipeline::Inputs;
+use crate::route::{Code, Loaded, load};
 use crate::{Author, Report, Target};
 
 impl Supervisor {
     /// Says whether the run can go ahead. It cannot while its only code waits for a person.
     pub(crate) async fn start(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<bool> {
-        if let Some(loaded) = load(&self.host, &self.target, &self.schema).await? {
-            self.switch_to(loaded).await?;
+        if let Some(loaded) = load(&self.host, &self.route.target, &self.route.schema).await? {
+            self.route.switch_to(loaded).await?;
             self.follow_schema(inputs, report).await?;
             self.meet_known_answers(inputs, report).await?;
             return Ok(true);
         }
-        let fields = self.schema.fields().len();
-        if self.target == Target::Direct
-            || (fields > 0 && judged_fields(&self.schema, &[]).len() == fields)
+        let fields = self.route.schema.fields().len();
+        if self.route.target == Target::Direct
+            || (fields > 0 && judged_fields(&self.route.schema, &[]).len() == fields)
         {
-            self.target = Target::Direct;
+            (self.route.target, self.route.code) = (Target::Direct, Code::Direct);
             return Ok(true);
         }
         self.write_first(inputs, report).await
     }
 
-    pub(crate) fn target(&self) -> &Target {
-        &self.target
-    }
-
     async fn write_first(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<bool> {
-        let name = self.target.name().unwrap_or_default();
+        let name = self.route.target.name().unwrap_or_default();
         if let Some(proposal) =
-            Proposal::pending(self.host.run.journal(), &self.target, None, &self.schema).await?
+            Proposal::pending(self.host.run.journal(), &self.route.target, None, &self.route.schema)
+                .await?
         {
             return self.offer(proposal, report).await;
         }
@@ -50,21 +48,21 @@ impl Supervisor {
                 "run once without `--frozen`, or name one with `--extractor`",
             ));
         }
-        let commission = self.commission(inputs).await?;
-        if commission.is_empty() {
+        let task = self.task(inputs).await?;
+        if task.is_empty() {
             return Ok(true);
         }
         self.host.model(&format!("to write the extractor `{name}`"))?;
         self.host.note(format!("writing `{name}`"));
-        let language = commission.language;
-        match author::write(&self.host, &self.settings, commission, "first").await? {
+        let language = task.language;
+        match author::write(&self.host, &self.settings, task, "first").await? {
             Written::Accepted(candidate) => {
                 self.publish(*candidate, language, "first written", false, report).await
             }
             Written::Failed(failed) => {
                 let mut error = failed.error;
-                if let Some((folder, code)) = self.folder().zip(failed.best) {
-                    let draft = folder.keep_draft(&code, language, &self.schema)?;
+                if let Some((folder, code)) = self.route.folder().zip(failed.best) {
+                    let draft = folder.keep_draft(&code, language, &self.route.schema)?;
                     let file = folder.source_path(language);
                     let (draft, file) = (draft.display(), file.display());
                     error = hinted(
@@ -79,26 +77,34 @@ impl Supervisor {
         }
     }
 
-    pub(crate) async fn commission(&self, inputs: &mut Inputs) -> Result<Commission> {
+    pub(crate) async fn task(&self, inputs: &mut Inputs) -> Result<AuthoringTask> {
         let pool = inputs.sample().await?;
         let known = self.settings.answers.examples(&pool);
-        Ok(Commission::new(self.schema.clone(), self.kind, self.language(), pool, &[], known))
+        Ok(AuthoringTask::new(
+            self.route.schema.clone(),
+            self.route.kind,
+            self.language(),
+            pool,
+            &[],
+            known,
+        ))
     }
 
     /// Brings the extractor up to date with a schema that has changed.
     async fn follow_schema(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<()> {
-        let Some(old) = self.version().filter(|it| it.schema.hash() != self.schema.hash()).cloned()
+        let Some(old) =
+            self.route.version().filter(|it| it.schema.hash() != self.route.schema.hash()).cloned()
         else {
             return Ok(());
         };
         let reason = "the schema changed";
         let is_persons = old.manifest.author == Author::Person;
-        if old.suits(&self.schema)? || (is_persons && !self.can_write()) {
+        if old.suits(&self.route.schema)? || (is_persons && !self.can_write()) {
             return self.keep_code_for_new_schema(reason);
         }
         let unchanged = |name: &str| {
             declaration(&old.schema, name)
-                .is_some_and(|it| Some(it) == declaration(&self.schema, name))
+                .is_some_and(|it| Some(it) == declaration(&self.route.schema, name))
         };
         let narrowed = old.examples.iter().map(|example| {
             let records =
@@ -106,7 +112,7 @@ impl Supervisor {
             Example { records, ..example.clone() }
         });
         let (before, after) =
-            (format!("{:#}\n", old.schema.json()), format!("{:#}\n", self.schema.json()));
+            (format!("{:#}\n", old.schema.json()), format!("{:#}\n", self.route.schema.json()));
         let diff = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
         let examples = narrowed.collect();
         let why = format!("{reason}:\n\n```diff\n{diff}```");
@@ -121,18 +127,17 @@ impl Supervisor {
     }
 
     fn keep_code_for_new_schema(&mut self, reason: &str) -> Result<()> {
-        let Some(folder) = self.folder() else { return Ok(()) };
-        let Some(Loaded { component, version: Some(version) }) = &mut self.loaded else {
-            return Ok(());
-        };
+        let Some(folder) = self.route.folder() else { return Ok(()) };
+        let Code::Loaded(loaded) = &mut self.route.code else { return Ok(()) };
+        let Loaded { component, version: Some(version) } = &mut **loaded else { return Ok(()) };
         let saved = &version.manifest;
         version.manifest = saved.successor(saved.author.clone(), reason, saved.language);
-        version.move_to(&self.schema)?;
+        version.move_to(&self.route.schema)?;
         // Trying another schema on a person's code leaves their `schema.json` as they wrote it.
         if version.manifest.author == Author::Person
-            && folder.schema()?.is_some_and(|own| own.hash() != self.schema.hash())
+            && folder.schema()?.is_some_and(|own| own.hash() != self.route.schema.hash())
         {
-            self.is_on_trial = true;
+            self.route.is_on_trial = true;
             return Ok(());
         }
         folder.add(version, component)
@@ -145,10 +150,11 @@ impl Supervisor {
         }
         let known = self.settings.answers.examples(&inputs.sample().await?);
         let results = self
-            .sifter
-            .sift_items(known.iter().map(Example::item).collect(), self.settings.jobs)
+            .route
+            .runner
+            .run_items(known.iter().map(Example::item).collect(), self.settings.jobs)
             .await;
-        let judged = self.judged();
+        let judged = self.route.judged();
         let missed = known
             .iter()
             .zip(results.rows())
@@ -179,14 +185,14 @@ impl Supervisor {
         if let Some(is_in_use) = self.earlier_outcome(&symptoms, report).await? {
             return Ok(is_in_use);
         }
-        let Some(Loaded { component, version: Some(current) }) = &self.loaded else {
+        let Some(Loaded { component, version: Some(current) }) = self.route.loaded() else {
             return Ok(false);
         };
         let (current, component) = (current.clone(), component.clone());
-        let mut commission = self.commission(inputs).await?;
-        commission.revision =
+        let mut task = self.task(inputs).await?;
+        task.revision =
             Some(Revision { current, component, reason: why, examples, is_heal: false });
-        Ok(!commission.is_empty() && self.revise(commission, reason, symptoms, report).await?)
+        Ok(!task.is_empty() && self.revise(task, reason, symptoms, report).await?)
     }
 }
 

@@ -10,7 +10,7 @@ use trommel_net::{Client, HeaderValue, Response, StatusCode, Url};
 
 use super::{Failure, MAX_REPLY_BYTES};
 use crate::Settings;
-use crate::settings::{ANTHROPIC_KEYS, OLLAMA_KEYS, OPENAI_KEYS, first_set};
+use crate::environment::{ANTHROPIC_KEYS, OLLAMA_KEYS, OPENAI_KEYS, first_set};
 
 /// A shorter key is a placeholder for a local server, and may well be an ordinary word.
 const SHORTEST_REAL_KEY: usize = 8;

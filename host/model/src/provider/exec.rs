@@ -1,6 +1,7 @@
 //! A command as a model: the conversation goes to its stdin, and its stdout is the reply.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
@@ -12,13 +13,15 @@ use crate::Settings;
 
 pub(crate) struct Exec {
     command: String,
+    folder: PathBuf,
     timeout: Duration,
 }
 
 impl Exec {
-    pub(super) fn new(command: &str, settings: &Settings) -> Self {
+    pub(super) fn new(command: &str, settings: &Settings, root: &Path) -> Self {
         Self {
             command: command.into(),
+            folder: root.join("."),
             timeout: Duration::from_secs(settings.timeout_seconds.get()),
         }
     }
@@ -58,6 +61,7 @@ impl Exec {
         // It stays in our process group, so that Ctrl-C reaches it and it can use the terminal.
         let mut child = Command::new(shell)
             .args([flag, &self.command])
+            .current_dir(&self.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

@@ -3,6 +3,7 @@
 mod files;
 mod grants;
 mod http;
+mod preopens;
 mod wasi;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,24 +11,25 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 use wasmtime_wasi::WasiCtxBuilder;
 
+pub(crate) use self::files::add_to_linker as watch_files;
 pub use self::files::resolve;
-pub(crate) use self::files::{Files, add_to_linker as watch_files};
 pub use self::grants::{Denial, Grants, SecretGrant, is_variable};
 pub(crate) use self::http::Outbound;
+pub(crate) use self::preopens::Files;
 use crate::Limits;
 
 /// Interpreters probe many paths, and only a few can matter.
 const MAX_DENIALS: usize = 32;
 
 /// The outside world of one instance.
-pub(crate) struct Access {
+pub(crate) struct Permissions {
     pub(crate) wasi: WasiCtxBuilder,
     pub(crate) files: Files,
     pub(crate) outbound: Outbound,
     pub(crate) denials: Denials,
 }
 
-impl Access {
+impl Permissions {
     /// Nothing at all, and the same on every run.
     pub(crate) fn inert(limits: &Limits) -> Self {
         let denials = Denials::default();

@@ -26,7 +26,7 @@ pub(super) enum Status {
 
 #[derive(ComponentType, Lift)]
 #[component(record)]
-pub(super) struct Outcome {
+pub(super) struct InputResult {
     pub(super) status: Status,
     pub(super) end: u32,
 }
@@ -35,5 +35,5 @@ pub(super) struct Outcome {
 #[component(record)]
 pub(super) struct Output {
     pub(super) data: Vec<u8>,
-    pub(super) outcomes: Vec<Outcome>,
+    pub(super) outcomes: Vec<InputResult>,
 }

@@ -6,7 +6,7 @@ use super::abi::{Output, Status};
 use crate::{Failure, FailureKind};
 
 /// Reaching a limit is slow, so a batch is given up after this many inputs in a row have.
-const PATIENCE: usize = 32;
+const MAX_LIMIT_STREAK: usize = 32;
 
 /// What an extractor made of a batch.
 #[derive(Clone, Debug, Default)]
@@ -14,38 +14,39 @@ pub struct Extraction {
     /// The text that the outcomes point into.
     pub text: String,
     /// Exactly one for each input, in order.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<InputResult>,
 }
 
 /// What became of one input.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum InputResult<F = Failure> {
     /// Where in the text its records are: never empty, and JSON Lines if the guest is honest.
     Extracted(Range<usize>),
     /// Where in the text the reason is.
     Skipped(Range<usize>),
-    Failed(Box<Failure>),
+    Failed(Box<F>),
 }
 
 impl Extraction {
     pub(super) fn fail(&mut self, failure: Failure) {
-        self.outcomes.push(Outcome::Failed(failure.into()));
+        self.outcomes.push(InputResult::Failed(failure.into()));
     }
 
     pub(super) fn fail_rest(&mut self, inputs: usize, failure: Failure) {
-        self.outcomes.resize(inputs, Outcome::Failed(failure.into()));
+        self.outcomes.resize(inputs, InputResult::Failed(failure.into()));
     }
 
     /// Why the rest of the batch is not worth trying, if it is not.
     pub(super) fn hopeless(&self) -> Option<Failure> {
         use FailureKind::{Fuel, Memory, Timeout, Untried};
 
-        let at_limit = |outcome: &Outcome| match outcome {
-            Outcome::Failed(failure) => matches!(failure.kind, Fuel | Memory | Timeout),
+        let at_limit = |outcome: &InputResult| match outcome {
+            InputResult::Failed(failure) => matches!(failure.kind, Fuel | Memory | Timeout),
             _ => false,
         };
-        self.outcomes.last_chunk::<PATIENCE>()?.iter().all(at_limit).then(|| {
-            let message = format!("not tried, as {PATIENCE} inputs in a row exceeded a limit");
+        self.outcomes.last_chunk::<MAX_LIMIT_STREAK>()?.iter().all(at_limit).then(|| {
+            let message =
+                format!("not tried, as {MAX_LIMIT_STREAK} inputs in a row exceeded a limit");
             Failure::new(Untried, &message, String::new())
         })
     }
@@ -80,8 +81,8 @@ impl Extraction {
                     let message = "the extractor neither emitted a record nor skipped the input";
                     self.fail(Failure::new(FailureKind::Empty, message, log(input)));
                 }
-                Status::Extracted => self.outcomes.push(Outcome::Extracted(range)),
-                Status::Skipped => self.outcomes.push(Outcome::Skipped(range)),
+                Status::Extracted => self.outcomes.push(InputResult::Extracted(range)),
+                Status::Skipped => self.outcomes.push(InputResult::Skipped(range)),
                 Status::Failed => {
                     self.fail(Failure::new(FailureKind::Error, &text[start..end], log(input)));
                 }

@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use trommel_error::Hint;
 use wasmtime::component::ComponentExportIndex;
 
-pub use self::extraction::{Extraction, Outcome};
+pub use self::extraction::{Extraction, InputResult};
 use self::plan::{Plan, Step};
-use crate::access::Access;
+use crate::access::Permissions;
 use crate::guest::{Guest, Running};
 use crate::{Failure, FailureKind, Limits};
 
@@ -71,7 +71,7 @@ impl Extractor {
             let fresh = reusable.is_none();
             let mut running = match reusable {
                 Some(running) => running,
-                None => match self.guest.start(limits, Access::inert(limits)).await {
+                None => match self.guest.start(limits, Permissions::inert(limits)).await {
                     Ok(running) => running,
                     // No input was involved, so each would fail alike.
                     Err(failure) => {

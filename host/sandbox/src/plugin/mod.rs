@@ -2,6 +2,7 @@
 
 mod interface;
 mod reflect;
+mod tool;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,29 +14,14 @@ use serde_json::Value;
 
 use self::interface::ToolInterface;
 use self::reflect::{Function, reflect};
-use crate::access::Access;
+pub use self::tool::Reply;
+pub use self::tool::ToolSpec;
+use crate::access::Permissions;
 use crate::guest::{Guest, Running};
 use crate::{Denial, Failure, FailureKind, Grants, Limits};
 
 /// One slow plugin must not hold up a listing for long.
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The host's feed reader: a body, its URL and its content type give a JSON array of entries.
-pub type FeedReader = fn(&[u8], Option<&str>, Option<&str>) -> Result<String>;
-
-/// A tool as a model is told of it, in MCP's shape.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ToolSpec {
-    pub name: String,
-    #[serde(default)]
-    pub description: String,
-    /// The JSON Schema of its arguments, which are an object.
-    pub input_schema: Value,
-    /// The JSON Schema of a successful call's `data`, which may be of any type.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output_schema: Option<Value>,
-}
 
 /// What a plugin offers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,14 +30,6 @@ pub struct Description {
     pub tools: Vec<ToolSpec>,
     /// What was left out, and why.
     pub omissions: Vec<String>,
-}
-
-/// What a successful call returned.
-#[derive(Clone, Debug)]
-pub struct Reply {
-    /// May be empty.
-    pub message: String,
-    pub data: Value,
 }
 
 /// How a call went.
@@ -95,7 +73,7 @@ impl Plugin {
             Exports::Tool(interface) => {
                 let limits = Limits { timeout: DESCRIBE_TIMEOUT, ..Limits::default() };
                 let failed = |failure: Failure| anyhow!("`describe` failed: {}", failure.message);
-                let running = self.guest.start(&limits, Access::inert(&limits)).await;
+                let running = self.guest.start(&limits, Permissions::inert(&limits)).await;
                 let text = interface.describe(&mut running.map_err(failed)?).await;
                 Description {
                     tools: interface::specs(&text.map_err(failed)?)?,
@@ -123,7 +101,7 @@ impl Plugin {
         grants: &Grants,
         limits: &Limits,
     ) -> Result<Called> {
-        let access = Access::granted(grants, limits)?;
+        let access = Permissions::granted(grants, limits)?;
         let denials = access.denials.clone();
         let result = match self.guest.start(limits, access).await {
             Ok(mut running) => self.dispatch(&mut running, name, arguments).await,

@@ -1,12 +1,13 @@
 //! The agent as a person at a terminal, or a program on a pipe, sees it.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use trommel_agent::Operator;
-use trommel_agent::toolbox::Observation;
-use trommel_error::{clip, printable};
+use trommel_error::{Observer, clip, printable};
 use trommel_model::{Delta, ToolCall};
+use trommel_toolbox::Observation;
 
 use crate::terminal;
 
@@ -82,7 +83,9 @@ impl Operator for Console {
             clip(&arguments, 120)
         ));
     }
+}
 
+impl Observer for Console {
     fn note(&self, message: &str) {
         self.end_line();
         terminal::status(message);
@@ -100,12 +103,14 @@ impl Operator for Console {
 }
 
 /// Extraction runs beside other calls, so it gets to ask nothing: they would time out meanwhile.
-impl trommel_extract::Observer for Console {
+pub(super) struct Unattended(pub Arc<Console>);
+
+impl Observer for Unattended {
     fn note(&self, message: &str) {
-        Operator::note(self, message);
+        self.0.note(message);
     }
 
     fn warn(&self, message: &str) {
-        Operator::warn(self, message);
+        self.0.warn(message);
     }
 }

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::json;
 use trommel_agent::Setup;
-use trommel_agent::toolbox::{Grants, Toolbox};
 use trommel_error::Hint;
 use trommel_model::estimate_tokens;
 use trommel_net::{Grant, Url};
+use trommel_toolbox::{Grants, Toolbox};
 
 use crate::flags::checks::read_text;
 use crate::terminal;

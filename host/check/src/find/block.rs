@@ -1,0 +1,12 @@
+//! One piece of code in a text.
+
+use trommel_compile::Language;
+
+/// A stretch of code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Block {
+    pub(super) language: Language,
+    pub(super) code: String,
+    /// The line of the text, from 1, on which it starts.
+    pub(super) line: usize,
+}

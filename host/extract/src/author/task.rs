@@ -1,0 +1,153 @@
+//! What an author is asked to write, and how that is put to it.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use trommel_compile::{Language, Role};
+use trommel_error::clip;
+use trommel_read::{Item, Kind};
+use trommel_schema::{FilledBy, Schema};
+use trommel_vet::{Input, choose, render_samples};
+
+use crate::example::{Example, place, shown_url};
+use crate::pipeline::{input, spread};
+use crate::{Version, prompt};
+
+/// How many inputs of each sort are examined closely: the unusual ones, and a fair sample.
+const VETTED: usize = 300;
+const MOST_KNOWN_CHARS: usize = 2000;
+
+pub(crate) struct AuthoringTask {
+    pub(crate) schema: Schema,
+    pub(crate) kind: Kind,
+    pub(crate) language: Language,
+    /// The inputs that the code is tried on. Its author is shown only the first few.
+    pub(super) inputs: Vec<Item>,
+    pub(super) shown: usize,
+    /// How many of the first inputs are examined closely. The rest need only give valid records.
+    pub(super) vetted: usize,
+    /// What the user knows to be right.
+    pub(super) known: Vec<Example>,
+    pub(crate) revision: Option<Revision>,
+}
+
+/// A change to an extractor that exists.
+pub(crate) struct Revision {
+    pub(crate) current: Version,
+    pub(crate) component: Vec<u8>,
+    /// Completes "it must change, because …".
+    pub(crate) reason: String,
+    /// Saved examples that the new code must still meet.
+    pub(crate) examples: Vec<Example>,
+    /// Whether the reason is in the inputs, so that the old profile still holds.
+    pub(crate) is_heal: bool,
+}
+
+impl AuthoringTask {
+    /// The inputs to show are taken from those at `urgent`, if there are any.
+    pub(crate) fn new(
+        schema: Schema,
+        kind: Kind,
+        language: Language,
+        pool: Vec<Item>,
+        urgent: &[usize],
+        known: Vec<Example>,
+    ) -> Self {
+        let all: Vec<Input> = pool.iter().map(|item| input(kind, &item.text)).collect();
+        let unusual = choose(&all, VETTED);
+        let most_shown = if kind.is_rows() {
+            16
+        } else if kind.is_document() {
+            3
+        } else {
+            4
+        };
+        let shown: Vec<usize> = if urgent.is_empty() {
+            unusual.iter().copied().take(most_shown).collect()
+        } else {
+            let among: Vec<Input> = urgent.iter().map(|&position| all[position]).collect();
+            choose(&among, most_shown).into_iter().map(|nth| urgent[nth]).collect()
+        };
+
+        let mut placed = HashSet::new();
+        let close = shown.iter().copied().chain(unusual).chain(spread(pool.len(), VETTED));
+        let mut order: Vec<usize> = close.filter(|&position| placed.insert(position)).collect();
+        let vetted = order.len();
+        order.extend((0..pool.len()).filter(|position| !placed.contains(position)));
+        let mut pool = pool;
+        let inputs =
+            order.into_iter().map(|position| std::mem::take(&mut pool[position])).collect();
+        Self { schema, kind, language, inputs, shown: shown.len(), vetted, known, revision: None }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
+    }
+
+    /// The properties that are left to a model before the author has said anything.
+    pub(super) fn judged(&self) -> Vec<String> {
+        let before = self.revision.as_ref().map(|revision| &revision.current.manifest.judged[..]);
+        judged_fields(&self.schema, before.unwrap_or_default())
+    }
+
+    /// The properties that the author may hand to a model. A heal cannot start spending tokens.
+    pub(super) fn undecided(&self) -> Vec<&str> {
+        let may_choose = !self.revision.as_ref().is_some_and(|revision| revision.is_heal);
+        let fields = self.schema.fields().iter().filter(|field| field.by == FilledBy::Unmarked);
+        fields.filter(|_| may_choose).map(|field| field.name.as_str()).collect()
+    }
+
+    pub(super) fn system_prompt(&self) -> String {
+        let guide = self.language.guide(Role::Extractor).trim();
+        prompt::render("author-system", json!({ "language": self.language, "guide": guide }))
+    }
+
+    /// `evidence` says what is wrong with the current version, if this is a revision.
+    pub(super) fn brief(&self, evidence: &str) -> String {
+        let budget = if self.kind.is_document() { 48_000 } else { 16_000 };
+        let shown = &self.inputs[..self.shown];
+        let inputs: Vec<Input> = shown.iter().map(|item| input(self.kind, &item.text)).collect();
+        let samples = shown.iter().zip(render_samples(&inputs, budget)).map(|(item, text)| {
+            let known = self.known.iter().find(|example| example.input == item.text);
+            let records = known.map(|known| {
+                clip(&json!(known.records).to_string(), MOST_KNOWN_CHARS).into_owned()
+            });
+            let url = shown_url(item, self.kind);
+            json!({ "origin": place(item), "url": url, "text": text, "records": records })
+        });
+        let revision = self.revision.as_ref().map(|revision| {
+            json!({
+                "code": revision.current.source.trim(),
+                "reason": revision.reason,
+                "evidence": evidence,
+                "may_decline": revision.is_heal,
+            })
+        });
+        let values = json!({
+            "schema": format!("{:#}", self.schema.json()),
+            "judged": self.judged(),
+            "undecided": self.undecided(),
+            "kind": self.kind,
+            "language": self.language,
+            "total": self.inputs.len(),
+            "samples": samples.collect::<Value>(),
+            "revision": revision,
+        });
+        prompt::render("author-brief", values)
+    }
+}
+
+/// The properties that a model fills: those marked so, and the unmarked ones among `chosen`.
+pub(crate) fn judged_fields(schema: &Schema, chosen: &[String]) -> Vec<String> {
+    let judged = schema.fields().iter().filter(|field| match field.by {
+        FilledBy::Model => true,
+        FilledBy::Unmarked => chosen.contains(&field.name),
+        FilledBy::Code => false,
+    });
+    judged.map(|field| field.name.clone()).collect()
+}
+
+/// The schema of what the code emits.
+pub(crate) fn code_part(schema: &Schema, judged: &[String]) -> anyhow::Result<Schema> {
+    if judged.is_empty() { Ok(schema.clone()) } else { schema.without(judged) }
+}

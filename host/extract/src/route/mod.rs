@@ -1,0 +1,24 @@
+//! Which extractor inputs belong to, and what that extractor is at the moment.
+
+mod by_name;
+mod load;
+mod router;
+mod state;
+
+use anyhow::Result;
+
+use self::by_name::ByName;
+pub(crate) use self::load::{Loaded, load};
+use self::router::Router;
+pub(crate) use self::router::Subject;
+pub(crate) use self::state::{Code, Route};
+use crate::Target;
+
+/// The extractor that `wanted` stands for, now that the sources are open.
+pub(crate) fn resolve(wanted: &Target, subject: &Subject<'_>) -> Result<Target> {
+    let router: &dyn Router = match wanted {
+        Target::Within(parent) => &ByName { parent },
+        named => named,
+    };
+    router.route(subject)
+}

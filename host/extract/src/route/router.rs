@@ -1,0 +1,29 @@
+use anyhow::Result;
+use trommel_read::Kind;
+use trommel_schema::Schema;
+
+use crate::Target;
+
+/// Decides which extractor some inputs belong to.
+///
+/// It is asked before any of them runs, and calls no model. The same subject must lead to the same
+/// extractor in every run, or code is paid for twice. The answer may be a folder that is yet to be
+/// written, but never [`Target::Within`].
+pub(crate) trait Router {
+    fn route(&self, subject: &Subject<'_>) -> Result<Target>;
+}
+
+/// What inputs of one route have in common.
+pub(crate) struct Subject<'a> {
+    pub schema: &'a Schema,
+    pub kind: Kind,
+    /// The host of pages that came by URL.
+    pub site: Option<&'a str>,
+}
+
+/// An extractor that the user named takes everything.
+impl Router for Target {
+    fn route(&self, _: &Subject<'_>) -> Result<Target> {
+        Ok(self.clone())
+    }
+}

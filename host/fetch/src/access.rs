@@ -1,0 +1,83 @@
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use trommel_error::hinted;
+use trommel_net::Client;
+
+use crate::source_ref::{Location, SourceRef, url_id};
+
+/// What a reader may open, whether it is named directly or by a list, glob, sitemap or link.
+#[derive(Clone)]
+pub struct Access {
+    pub(crate) client: Client,
+    /// Where relative paths start.
+    pub(crate) root: PathBuf,
+    scope: Scope,
+}
+
+#[derive(Clone)]
+enum Scope {
+    Everything { cache: PathBuf },
+    Folders(Vec<PathBuf>),
+}
+
+impl Access {
+    /// The operator's own: any file, stdin, and a fetch cache in the folder `cache`.
+    pub fn everything(root: PathBuf, client: Client, cache: PathBuf) -> Self {
+        Self { client, root, scope: Scope::Everything { cache } }
+    }
+
+    /// Only what `client` lets through and the regular files under `folders`. There is no fetch
+    /// cache, which holds what the operator fetched.
+    pub fn granted(
+        root: PathBuf,
+        client: Client,
+        folders: impl IntoIterator<Item = PathBuf>,
+    ) -> Self {
+        let folders = folders.into_iter().filter_map(|folder| folder.canonicalize().ok());
+        Self { client, root, scope: Scope::Folders(folders.collect()) }
+    }
+
+    /// The same however `source` is spelt, and after the root has moved.
+    pub fn id(&self, source: &SourceRef) -> String {
+        match &source.location {
+            Location::Stdin => "-".into(),
+            Location::Url(url) => url_id(url),
+            Location::Path(path) => trommel_files::within(&self.root, path).display().to_string(),
+        }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Path> {
+        match &self.scope {
+            Scope::Everything { cache } => Some(cache),
+            Scope::Folders(_) => None,
+        }
+    }
+
+    pub(crate) fn is_everything(&self) -> bool {
+        matches!(self.scope, Scope::Everything { .. })
+    }
+
+    /// Refuses a path that leads outside the granted folders, without telling whether it exists.
+    pub(crate) fn check(&self, path: &Path) -> Result<()> {
+        let Scope::Folders(folders) = &self.scope else { return Ok(()) };
+        let absolute = std::path::absolute(self.root.join(path))?;
+        let real = absolute.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+        if real.is_some_and(|real| folders.iter().any(|folder| real.starts_with(folder))) {
+            return Ok(());
+        }
+        let error = anyhow!("reading `{}` was not granted", path.display());
+        Err(hinted(error, "grant its folder with `--allow-read DIR`"))
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> Result<File> {
+        self.check(path)?;
+        let path = self.root.join(path);
+        if !self.is_everything() {
+            // Opening a pipe or a device can block for ever.
+            ensure!(path.metadata()?.is_file(), "it is not a regular file");
+        }
+        File::open(path).context("cannot open the file")
+    }
+}

@@ -1,0 +1,44 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::runtime::Handle;
+use url::Url;
+
+use crate::access::Access;
+use crate::fetch::{Expected, Fetch, Pending};
+use crate::http::{Http, Options};
+use crate::local::{Files, Stdin};
+use crate::source_ref::SourceRef;
+
+/// Every [`Fetch`] of one run. It blocks, so it belongs on a thread outside the runtime.
+pub struct Fetcher {
+    kinds: Vec<Box<dyn Fetch>>,
+    http: Arc<Http>,
+}
+
+impl Fetcher {
+    pub fn new(options: Options, access: &Access, runtime: Handle) -> Self {
+        let http = Arc::new(Http::new(options, access, runtime));
+        let stdin = Stdin { is_granted: access.is_everything() };
+        let kinds: Vec<Box<dyn Fetch>> =
+            vec![Box::new(Files(access.clone())), Box::new(stdin), Box::new(http.clone())];
+        Self { kinds, http }
+    }
+
+    pub fn start(&self, source: &SourceRef, expected: Expected) -> Pending {
+        let started = self.kinds.iter().find_map(|kind| kind.start(&source.location, expected));
+        started.expect("every kind of location has a fetcher")
+    }
+
+    /// Lets the user's headers, which may be credentials, go to the site of `url`.
+    pub fn trust(&self, url: &Url) {
+        self.http.trust(url);
+    }
+
+    /// Fails unless the site lets trommel read the page `url`. Gives a delay that the site asks
+    /// for, the first time that it lengthens the user's.
+    pub fn permit(&self, url: &Url) -> Result<Option<Duration>> {
+        self.http.permit(url)
+    }
+}

@@ -1,0 +1,226 @@
+//! Inputs packed end to end, as a guest takes them.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use crate::bookmark::Bookmark;
+
+/// Where an input came from. It displays and serialises as `app.log:12` or `feed.xml#entry-id`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The path or URL as given.
+    pub source: String,
+    /// The line that the input starts on, from 1.
+    pub line: Option<u64>,
+    /// The id of a feed's entry, or the number of an array's element.
+    pub entry: Option<String>,
+}
+
+impl Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if let Some(entry) = &self.entry {
+            write!(f, "#{entry}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Origin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// An origin that was kept as text, and displays as that text.
+impl From<String> for Origin {
+    fn from(source: String) -> Self {
+        Self { source, ..Self::default() }
+    }
+}
+
+/// One input on its own. Collect these into a [`Batch`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Item {
+    pub origin: Origin,
+    pub url: Option<String>,
+    pub text: String,
+}
+
+/// What neighbouring inputs have in common, kept once so that a line allocates nothing.
+#[derive(Debug)]
+pub(crate) struct Provenance {
+    pub origin: Origin,
+    pub url: Option<String>,
+    pub key: String,
+}
+
+/// Which part of its [`Provenance`] an input is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Position {
+    Whole,
+    Line(u64),
+    Element(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Label {
+    provenance: usize,
+    position: Position,
+}
+
+/// Inputs in source order. Methods that take an index panic if there is no such input.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    data: String,
+    ends: Vec<u32>,
+    labels: Vec<Label>,
+    provenances: Vec<Arc<Provenance>>,
+    /// For every input or for none: what tells it apart when its position may change.
+    identities: Vec<u128>,
+    /// By ascending index.
+    flaws: Vec<(usize, String)>,
+    pub(crate) bookmark: Option<Bookmark>,
+}
+
+impl Batch {
+    /// A batch of inputs, each with the [`key`](Self::key) that it had before.
+    pub fn keyed(items: impl IntoIterator<Item = (String, Item)>) -> Self {
+        let mut batch = Self::default();
+        for (key, Item { origin, url, text }) in items {
+            batch.push(&Arc::new(Provenance { origin, url, key }), Position::Whole, &text, None);
+        }
+        batch
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// Every input's text, end to end.
+    pub fn data(&self) -> &str {
+        &self.data
+    }
+
+    /// Where each input ends in [`data`](Self::data).
+    pub fn ends(&self) -> &[u32] {
+        &self.ends
+    }
+
+    pub fn text(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.data[start as usize..self.ends[index] as usize]
+    }
+
+    pub fn origin(&self, index: usize) -> Origin {
+        let origin = self.provenance(index).origin.clone();
+        match self.labels[index].position {
+            Position::Whole => origin,
+            Position::Line(line) => Origin { line: Some(line), ..origin },
+            Position::Element(number) => Origin { entry: Some(number.to_string()), ..origin },
+        }
+    }
+
+    /// The address that the input was fetched from, after redirects.
+    pub fn url(&self, index: usize) -> Option<&str> {
+        self.provenance(index).url.as_deref()
+    }
+
+    /// Names the input from one run to the next. Rows are named by their content only when
+    /// [`Options::resume`](crate::Options::resume) is set, and otherwise by their place.
+    pub fn key(&self, index: usize) -> String {
+        let key = &self.provenance(index).key;
+        match (self.identities.get(index), self.labels[index].position) {
+            (Some(identity), _) => format!("{key}#{identity:032x}"),
+            (None, Position::Line(number) | Position::Element(number)) => format!("{key}:{number}"),
+            (None, Position::Whole) => key.clone(),
+        }
+    }
+
+    /// Why the input could not be read. Its text is then the best that could be kept.
+    pub fn flaw(&self, index: usize) -> Option<&str> {
+        let found = self.flaws.binary_search_by_key(&index, |(flawed, _)| *flawed).ok()?;
+        Some(&self.flaws[found].1)
+    }
+
+    pub fn has_flaws(&self) -> bool {
+        !self.flaws.is_empty()
+    }
+
+    /// Where to resume once this batch is done. Only a resumable log has one, and its inputs are
+    /// then all new; other inputs are told apart by [`key`](Self::key).
+    pub fn bookmark(&self) -> Option<&Bookmark> {
+        self.bookmark.as_ref()
+    }
+
+    /// The inputs at `indices`, in that order, with this batch's bookmark.
+    pub fn subset(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+        let mut subset = Self { bookmark: self.bookmark.clone(), ..Self::default() };
+        for index in indices {
+            let flaw = self.flaw(index).map(str::to_owned);
+            let position = self.labels[index].position;
+            subset.push(self.provenance(index), position, self.text(index), flaw);
+            subset.identities.extend(self.identities.get(index));
+        }
+        subset
+    }
+
+    pub fn item(&self, index: usize) -> Item {
+        let url = self.url(index).map(str::to_owned);
+        Item { origin: self.origin(index), url, text: self.text(index).to_owned() }
+    }
+
+    /// An empty batch with room for what this one holds.
+    pub(crate) fn successor(&self) -> Self {
+        Self {
+            data: String::with_capacity(self.data.len() + self.data.len() / 16),
+            ends: Vec::with_capacity(self.len()),
+            labels: Vec::with_capacity(self.len()),
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        provenance: &Arc<Provenance>,
+        position: Position,
+        text: &str,
+        flaw: Option<String>,
+    ) {
+        if !self.provenances.last().is_some_and(|last| Arc::ptr_eq(last, provenance)) {
+            self.provenances.push(Arc::clone(provenance));
+        }
+        if let Some(flaw) = flaw {
+            self.flaws.push((self.len(), flaw));
+        }
+        self.data.push_str(text);
+        self.ends.push(u32::try_from(self.data.len()).expect("a batch is smaller than 4 GB"));
+        self.labels.push(Label { provenance: self.provenances.len() - 1, position });
+    }
+
+    /// Keys the input that was just pushed by `identity`.
+    pub(crate) fn identify(&mut self, identity: u128) {
+        self.identities.push(identity);
+    }
+
+    fn provenance(&self, index: usize) -> &Arc<Provenance> {
+        &self.provenances[self.labels[index].provenance]
+    }
+}
+
+/// Each input's key is its origin.
+impl FromIterator<Item> for Batch {
+    fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
+        Self::keyed(items.into_iter().map(|item| (item.origin.to_string(), item)))
+    }
+}

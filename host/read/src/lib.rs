@@ -1,0 +1,39 @@
+//! How bytes become inputs, and nothing of where they came from.
+//!
+//! A [`Document`] is a stream of bytes with a name. Its [`Shape`] tells which [`Kind`] of input it
+//! holds, and the [`Reader`] of that kind gives those to a [`BatchSender`], which packs them into
+//! [`Batch`]es.
+
+mod batch;
+mod bookmark;
+mod document;
+mod entries;
+mod event;
+pub mod feed;
+pub mod index;
+mod kind;
+mod limits;
+mod line_ends;
+mod markup;
+mod page;
+mod reader;
+mod readers;
+mod rows;
+mod sender;
+mod sniff;
+mod stream;
+mod teaser;
+mod text;
+
+pub use batch::{Batch, Item, Origin};
+pub use bookmark::Bookmark;
+pub use document::Document;
+pub use event::{Event, Finished, Message, Outline, Status};
+pub use kind::{Kind, Syntax};
+pub use page::{check_selector, readable_page};
+pub use reader::{Ending, Link, LinkedPages, Options, Reader, Reading};
+pub use readers::reader_for;
+pub use sender::BatchSender;
+pub use sniff::{Shape, by_extension};
+pub use stream::Stream;
+pub use teaser::is_teaser;

@@ -1,0 +1,15 @@
+use crate::entries::Entries;
+use crate::kind::Kind;
+use crate::page::Pages;
+use crate::reader::Reader;
+use crate::rows::Rows;
+use crate::text::Texts;
+
+pub fn reader_for(kind: Kind) -> Box<dyn Reader> {
+    match kind {
+        Kind::Feed => Box::new(Entries),
+        Kind::Page => Box::new(Pages),
+        Kind::Text => Box::new(Texts),
+        Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json => Box::new(Rows(kind)),
+    }
+}

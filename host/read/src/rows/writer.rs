@@ -1,0 +1,97 @@
+//! Where cutters put their inputs. It checks what all must satisfy: length and encoding.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::batch::{Position, Provenance};
+use crate::document::undecodable;
+use crate::limits::{KEPT_BYTES, MB, ROW_BYTES};
+use crate::sender::BatchSender;
+
+pub(super) struct InputWriter<'a> {
+    pub sender: &'a mut BatchSender,
+    /// The line that the uncut bytes start on. Cutters keep it up to date.
+    pub line: u64,
+    provenance: Arc<Provenance>,
+    encoding: &'static Encoding,
+    allowance: u64,
+    /// How often each content hash was seen, if inputs are keyed by content.
+    occurrences: Option<HashMap<[u8; 16], u32>>,
+}
+
+impl<'a> InputWriter<'a> {
+    pub(super) fn new(
+        sender: &'a mut BatchSender,
+        provenance: Provenance,
+        encoding: &'static Encoding,
+        allowance: u64,
+    ) -> Self {
+        let provenance = Arc::new(provenance);
+        Self { sender, line: 1, provenance, encoding, allowance, occurrences: None }
+    }
+
+    /// Keys inputs so that they are recognised wherever in the source they turn up next time.
+    pub(super) fn key_by_content(&mut self) {
+        self.occurrences = Some(HashMap::new());
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.allowance == 0
+    }
+
+    /// Whether the current batch takes another input.
+    pub(super) fn has_room(&self) -> bool {
+        !self.is_spent() && !self.sender.is_full()
+    }
+
+    pub(super) fn warn(&self, warning: impl Display) {
+        self.sender.warn(format!("`{}`: {warning}", self.provenance.origin));
+    }
+
+    /// Puts an input that starts on the current line.
+    pub(super) fn put(&mut self, bytes: &[u8], flaw: Option<String>) {
+        self.put_at(Position::Line(self.line), bytes, flaw);
+    }
+
+    pub(super) fn put_at(&mut self, position: Position, bytes: &[u8], flaw: Option<String>) {
+        if bytes.len() > ROW_BYTES {
+            let limit = ROW_BYTES / MB;
+            let flaw = format!("it is longer than {limit} MB, the limit; only its start is kept");
+            return self.push(position, &String::from_utf8_lossy(&bytes[..KEPT_BYTES]), Some(flaw));
+        }
+        match str::from_utf8(bytes) {
+            Ok(text) => self.put_text(position, text, flaw),
+            Err(_) => {
+                let flaw = undecodable(self.encoding);
+                self.push(position, &String::from_utf8_lossy(bytes), Some(flaw));
+            }
+        }
+    }
+
+    /// Puts an input that is known to be short enough.
+    #[inline]
+    pub(super) fn put_text(&mut self, position: Position, text: &str, flaw: Option<String>) {
+        let is_malformed = self.encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER);
+        self.push(
+            position,
+            text,
+            if is_malformed { Some(undecodable(self.encoding)) } else { flaw },
+        );
+    }
+
+    #[inline]
+    fn push(&mut self, position: Position, text: &str, flaw: Option<String>) {
+        self.allowance -= 1;
+        let batch = self.sender.push(&self.provenance, position, text, flaw);
+        if let Some(occurrences) = &mut self.occurrences {
+            let mut hash = [0; 16];
+            hash.copy_from_slice(&blake3::hash(text.as_bytes()).as_bytes()[..16]);
+            let seen = occurrences.entry(hash).or_default();
+            batch.identify(u128::from_be_bytes(hash).wrapping_add((*seen).into()));
+            *seen += 1;
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Packs inputs into batches, and sends those and all other events to the pipeline.
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc::Sender;
+
+use crate::batch::{Batch, Position, Provenance};
+use crate::bookmark::Bookmark;
+use crate::event::{Event, Finished, Message, Outline, Status};
+use crate::kind::Kind;
+use crate::limits::MB;
+
+// Enough work to pay for a fresh instance of the guest, yet little enough to keep all cores busy.
+const BATCH_BYTES: usize = 2 * MB;
+const BATCH_ROWS: usize = 16 * 1024;
+const BATCH_DOCUMENTS: usize = 16;
+
+pub struct BatchSender {
+    channel: Sender<Message>,
+    /// Sent ahead of the first batch, so a run in which everything fails never starts.
+    pub outline: Outline,
+    announced: bool,
+    anything_opened: bool,
+    batch: Batch,
+    /// Ends of sources, which wait for the batch that holds their last inputs.
+    finished: Vec<Finished>,
+    inputs: u64,
+    inputs_when_idle: u64,
+}
+
+impl BatchSender {
+    pub fn new(channel: Sender<Message>) -> Self {
+        Self {
+            channel,
+            outline: Outline { kind: Kind::Lines, host: None, total_bytes: None },
+            announced: false,
+            anything_opened: false,
+            batch: Batch::default(),
+            finished: Vec::new(),
+            inputs: 0,
+            inputs_when_idle: 0,
+        }
+    }
+
+    /// How many inputs were pushed in all.
+    pub fn inputs(&self) -> u64 {
+        self.inputs
+    }
+
+    /// Whether the pipeline has gone, so that there is no point in going on.
+    pub fn is_closed(&self) -> bool {
+        self.channel.is_closed()
+    }
+
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        provenance: &Arc<Provenance>,
+        position: Position,
+        text: &str,
+        flaw: Option<String>,
+    ) -> &mut Batch {
+        self.inputs += 1;
+        self.batch.push(provenance, position, text, flaw);
+        &mut self.batch
+    }
+
+    /// Adds an input that shares nothing with its neighbours.
+    pub(crate) fn push_whole(&mut self, provenance: Provenance, text: &str, flaw: Option<String>) {
+        self.push(&Arc::new(provenance), Position::Whole, text, flaw);
+        if self.is_full() {
+            self.flush(None);
+        }
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        let most = if self.outline.kind.is_document() { BATCH_DOCUMENTS } else { BATCH_ROWS };
+        self.batch.len() >= most || self.batch.data().len() >= BATCH_BYTES
+    }
+
+    pub(crate) fn flush(&mut self, bookmark: Option<Bookmark>) {
+        if !self.batch.is_empty() {
+            self.announce();
+            let successor = self.batch.successor();
+            let mut batch = std::mem::replace(&mut self.batch, successor);
+            batch.bookmark = bookmark;
+            self.send(Message::Event(Event::Batch(batch)));
+        }
+        for finished in std::mem::take(&mut self.finished) {
+            self.send(Message::Event(Event::Finished(finished)));
+        }
+    }
+
+    pub(crate) fn idle(&mut self) {
+        if self.inputs > self.inputs_when_idle {
+            self.inputs_when_idle = self.inputs;
+            self.flush(None);
+            self.send(Message::Event(Event::Idle));
+        }
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.send(Message::Event(Event::Warning(warning)));
+    }
+
+    pub fn finish(&mut self, finished: Finished) {
+        self.anything_opened |= !matches!(finished.status, Status::Failed(_));
+        self.finished.push(finished);
+        if self.batch.is_empty() {
+            self.flush(None);
+        }
+    }
+
+    pub fn end(mut self) {
+        self.flush(None);
+        if self.anything_opened {
+            self.announce();
+        }
+        self.send(Message::End);
+    }
+
+    fn announce(&mut self) {
+        if !std::mem::replace(&mut self.announced, true) {
+            self.send(Message::Outline(self.outline.clone()));
+        }
+    }
+
+    fn send(&self, message: Message) {
+        // A pipeline that has gone is noticed through `is_closed`.
+        let _ = self.channel.blocking_send(message);
+    }
+}

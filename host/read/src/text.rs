@@ -1,0 +1,18 @@
+//! A whole text or XML document as one input.
+
+use anyhow::Result;
+
+use crate::document::{Document, Text};
+use crate::kind::Kind;
+use crate::reader::{Ending, Reader, Reading};
+
+pub(crate) struct Texts;
+
+impl Reader for Texts {
+    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+        let provenance = document.provenance();
+        let Text { text, flaw } = document.into_text(Kind::Text)?;
+        reading.sender.push_whole(provenance, &text, flaw);
+        Ok(Ending::Read)
+    }
+}

@@ -1,0 +1,151 @@
+//! Extraction as a tool, for an agent or an MCP client.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use futures::future::BoxFuture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trommel_extract::{Host, Job, Output, Report, Settings, Target};
+use trommel_fetch::Access;
+use trommel_journal::Status;
+use trommel_read::Kind;
+use trommel_sandbox::Limits;
+use trommel_schema::Schema;
+use trommel_source::{Options, Sources};
+use trommel_toolbox::{Grants, NativeTool, Reply, ToolSpec, Toolbox};
+
+use crate::model::ModelChoice;
+use crate::session::Session;
+
+const DEFAULT_INPUTS: u64 = 100;
+const MOST_RECORDS: usize = 1000;
+
+/// Reads only what the bundled tools may. The extractors that it writes stay beside the journal,
+/// since it has no grant to write anywhere else.
+pub struct ExtractionTool {
+    pub host: Host,
+    pub settings: Settings,
+}
+
+/// How a tool's caller names a source and the records that it wants.
+#[derive(Deserialize)]
+pub struct SourceArguments {
+    source: String,
+    fields: Option<String>,
+    schema: Option<Value>,
+    #[serde(rename = "as")]
+    kind: Option<Kind>,
+    limit: Option<u64>,
+}
+
+impl SourceArguments {
+    pub fn schema(&self) -> Result<Option<Schema>> {
+        let whole = self.schema.clone().map(Schema::from_value);
+        whole.or_else(|| self.fields.as_deref().map(Schema::from_fields)).transpose()
+    }
+
+    /// The source, within `grants`. Checking it here gives a denial that names its grant.
+    pub fn sources(&self, root: &Path, grants: &Grants) -> Result<Sources> {
+        let client = grants.client()?;
+        match self.source.parse::<url::Url>() {
+            Ok(url) if url.has_host() => client.check(&url)?,
+            _ => _ = grants.check_read(&root.join(self.source.trim_start_matches('@')))?,
+        }
+        Ok(Sources {
+            names: vec![self.source.clone()],
+            options: Options { kind: self.kind, ..Options::default() },
+            access: Access::granted(root.into(), client, grants.readable().map(Path::to_owned)),
+        })
+    }
+}
+
+impl NativeTool for ExtractionTool {
+    fn spec(&self) -> ToolSpec {
+        spec()
+    }
+
+    fn call<'a>(&'a self, arguments: Value, grants: &'a Grants) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move { self.extract(serde_json::from_value(arguments)?, grants).await })
+    }
+}
+
+impl Session {
+    /// The toolbox of a command that has no run of its own.
+    pub fn plain_toolbox(&self, limits: Limits) -> Result<Toolbox> {
+        let extraction = StandaloneExtraction { session: self.clone(), limits };
+        self.toolbox(limits, Grants::default(), vec![Arc::new(extraction)])
+    }
+}
+
+/// Makes a run of each call.
+struct StandaloneExtraction {
+    session: Session,
+    limits: Limits,
+}
+
+impl NativeTool for StandaloneExtraction {
+    fn spec(&self) -> ToolSpec {
+        spec()
+    }
+
+    fn call<'a>(&'a self, arguments: Value, grants: &'a Grants) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move {
+            let run = self.session.start_run("call").await?;
+            let host =
+                self.session.host(&run, self.session.model(&ModelChoice::default(), &run)?)?;
+            let settings = Settings { limits: self.limits, ..Settings::default() };
+            let reply = ExtractionTool { host, settings }.call(arguments, grants).await;
+            run.finish(if reply.is_ok() { Status::Done } else { Status::Failed }, Value::Null)
+                .await?;
+            reply
+        })
+    }
+}
+
+fn spec() -> ToolSpec {
+    serde_json::from_str(include_str!("extraction_tool.json")).expect("the description is valid")
+}
+
+impl ExtractionTool {
+    async fn extract(&self, arguments: SourceArguments, grants: &Grants) -> Result<Reply> {
+        let schema = arguments.schema()?;
+        let mut sources = arguments.sources(&self.host.root, grants)?;
+        sources.options.limit = arguments.limit.or(Some(DEFAULT_INPUTS));
+        let target = match schema {
+            Some(_) => Target::Within(".trommel/extractors".into()),
+            None => Target::Bundled("article".into()),
+        };
+        let scratch = tempfile::tempdir()?;
+        let path = scratch.path().join("records.jsonl");
+        let job = Job {
+            sources,
+            schema: target.schema(&self.host.root, schema)?,
+            target,
+            output: Output { path: Some(path.clone()), ..Output::default() },
+            settings: self.settings.clone(),
+        };
+        let mut report = Report::default();
+        trommel_extract::extract(&self.host, job, &mut report).await?;
+
+        let file = std::fs::File::open(path).with_context(|| report.to_string())?;
+        let lines = BufReader::new(file).lines().take(MOST_RECORDS);
+        let records =
+            lines.map(|line| Ok(serde_json::from_str(&line?)?)).collect::<Result<Vec<Value>>>()?;
+        let mut message = report.to_string();
+        if report.records > MOST_RECORDS as u64 {
+            message += &format!("; only the first {MOST_RECORDS} are given");
+        }
+        for error in report
+            .sources
+            .iter()
+            .filter_map(|source| source.error.as_ref())
+            .chain(report.errors.keys())
+        {
+            message += &format!("\n{error}");
+        }
+        Ok(Reply { message, data: json!(records) })
+    }
+}

@@ -1,0 +1,108 @@
+//! Records read just far enough to place each field, so numbers keep their every digit.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// As deep as `serde_json` reads.
+pub(crate) const MAX_DEPTH: usize = 128;
+
+/// The fields of an object, in order.
+pub(crate) struct Record<'a>(pub(crate) Vec<(Cow<'a, str>, &'a RawValue)>);
+
+/// One level of a JSON value.
+pub(crate) enum Cell<'a> {
+    Null,
+    Boolean(bool),
+    Number(&'a str),
+    Text(Cow<'a, str>),
+    List(&'a str),
+    Object(&'a str),
+}
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+pub(crate) fn lines(bytes: &[u8]) -> Result<impl Iterator<Item = &str>> {
+    Ok(str::from_utf8(bytes)?.lines().filter(|line| !line.is_empty()))
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn parse(json: &'a str) -> Result<Self> {
+        let mut parser = serde_json::Deserializer::from_str(json);
+        parser.deserialize_map(Self(Vec::new())).context("a record is not a JSON object")
+    }
+}
+
+impl<'a> Visitor<'a> for Record<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((Text(name), value)) = map.next_entry()? {
+            self.0.push((name, value));
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub(crate) fn of(value: &'a RawValue) -> Result<Self> {
+        let json = value.get();
+        Ok(match json.as_bytes().first() {
+            Some(b'n') => Self::Null,
+            Some(b't') => Self::Boolean(true),
+            Some(b'f') => Self::Boolean(false),
+            Some(b'"') => Self::Text(serde_json::from_str::<Text<'_>>(json)?.0),
+            Some(b'[') => Self::List(json),
+            Some(b'{') => Self::Object(json),
+            _ => Self::Number(json),
+        })
+    }
+}
+
+/// The names of a table's columns, which grow as records bring new fields.
+pub(crate) struct Header(Vec<String>);
+
+impl Header {
+    /// SQLite's own limit. More than this means that data is being used as field names.
+    const MAX_COLUMNS: usize = 2000;
+
+    pub(crate) fn new(names: impl IntoIterator<Item = String>) -> Self {
+        Self(names.into_iter().collect())
+    }
+
+    pub(crate) fn names(&self) -> &[String] {
+        &self.0
+    }
+
+    /// The record's value for each column.
+    pub(crate) fn row<'a>(&mut self, json: &'a str) -> Result<Vec<&'a RawValue>> {
+        let mut row = vec![RawValue::NULL; self.0.len()];
+        for (index, (name, value)) in Record::parse(json)?.0.into_iter().enumerate() {
+            // Fields nearly always come in the order of the columns.
+            let in_order = self.0.get(index).is_some_and(|column| *column == name);
+            let column = in_order.then_some(index);
+            match column.or_else(|| self.0.iter().position(|column| *column == name)) {
+                Some(column) => row[column] = value,
+                None => {
+                    anyhow::ensure!(
+                        self.0.len() < Self::MAX_COLUMNS,
+                        "the records have more than {} different fields",
+                        Self::MAX_COLUMNS
+                    );
+                    self.0.push(name.into_owned());
+                    row.push(value);
+                }
+            }
+        }
+        Ok(row)
+    }
+}

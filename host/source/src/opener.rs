@@ -1,0 +1,131 @@
+//! From a source's name to a document.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use anyhow::Result;
+use encoding_rs::Encoding;
+use trommel_error::{cause, hinted};
+use trommel_fetch::{
+    Access, Body, Disallowed, Expected, Fetched, Fetcher, Pending, Prefetch, Source, SourceRef,
+};
+use trommel_read::{BatchSender, Document, Kind, LinkedPages, Stream, by_extension, readable_page};
+
+pub(crate) struct Opener {
+    pub access: Access,
+    pub fetcher: Fetcher,
+    pub encoding: Option<&'static Encoding>,
+    pub bytes_read: Arc<AtomicU64>,
+    pub warnings: BatchSender,
+}
+
+impl Opener {
+    /// Marks the sites of `sources` as named by the user.
+    pub(crate) fn trust(&self, sources: &[Source]) {
+        for url in sources.iter().filter_map(|source| source.source_ref()?.url()) {
+            self.fetcher.trust(url);
+        }
+    }
+
+    /// Starts fetching `source` for a run of this `kind`, if that is known yet.
+    pub(crate) fn start(&self, source: &Source, kind: Option<Kind>) -> Option<Pending> {
+        match source {
+            Source::Single(single) => Some(self.fetcher.start(single, expected(single, kind))),
+            Source::List(list) => Some(self.fetcher.start(list, Expected::Data)),
+            Source::Group(_) | Source::Broken { .. } => None,
+        }
+    }
+
+    pub(crate) fn open(&self, source: &SourceRef, pending: Pending) -> Result<Document> {
+        self.document(source, pending()?, &self.bytes_read)
+    }
+
+    /// Opens `source` only to see what it is, which is no progress.
+    pub(crate) fn peek(&self, source: &SourceRef) -> Result<Document> {
+        self.document(source, self.fetcher.start(source, Expected::Data)()?, &Arc::default())
+    }
+
+    /// Fetches again what was held back as a possible page, if the run has turned out to be about
+    /// another `kind`.
+    pub(crate) fn open_as(
+        &self,
+        source: &SourceRef,
+        pending: Pending,
+        kind: Option<Kind>,
+    ) -> Result<Document> {
+        match (self.open(source, pending), kind) {
+            (Err(error), None) if cause::<Disallowed>(&error).is_some() => {
+                Err(hinted(error, "if it is not a page, say what it is with `--as`"))
+            }
+            (Err(error), Some(kind))
+                if !kind.is_page() && cause::<Disallowed>(&error).is_some() =>
+            {
+                self.open(source, self.fetcher.start(source, Expected::Data))
+            }
+            (document, _) => document,
+        }
+    }
+
+    /// Checks robots.txt once more, as only now is it certain that this is a page, and whose.
+    pub(crate) fn permit(&self, page: &Document) -> Result<()> {
+        if let Some(url) = &page.url
+            && let Some(delay) = self.fetcher.permit(url)?
+        {
+            let site = url.origin().ascii_serialization();
+            self.warnings
+                .warn(format!("the robots.txt of `{site}` asks for {delay:?} between pages"));
+        }
+        Ok(())
+    }
+
+    fn document(
+        &self,
+        source: &SourceRef,
+        Fetched { body, url, content_type }: Fetched,
+        bytes_read: &Arc<AtomicU64>,
+    ) -> Result<Document> {
+        let document = Document {
+            name: source.name.clone(),
+            id: self.access.id(source),
+            extension: source.extension(),
+            url,
+            content_type: content_type.and_then(|header| header.parse().ok()),
+            encoding: self.encoding,
+            stream: match body {
+                Body::File(file) => Stream::of_file(file, bytes_read)?,
+                Body::Pipe(pipe) => Stream::of_pipe(pipe, bytes_read)?,
+            },
+        };
+        document.read_head()
+    }
+}
+
+impl LinkedPages for Opener {
+    fn pages(&self, urls: Vec<String>) -> Box<dyn Iterator<Item = Result<String>> + '_> {
+        let mut links = Prefetch::new(urls);
+        let start = |url: String| {
+            SourceRef::link(&url, None)
+                .map(|link| (self.fetcher.start(&link, Expected::Page), link))
+        };
+        Box::new(std::iter::from_fn(move || links.next(u64::MAX, start)).map(|started| {
+            let (pending, link) = started?;
+            let page = self.open(&link, pending)?;
+            page.shape()?;
+            self.permit(&page)?;
+            readable_page(page)
+        }))
+    }
+}
+
+fn expected(source: &SourceRef, kind: Option<Kind>) -> Expected {
+    let is_named_as_data = || {
+        let path = source.url().map_or("", |url| url.path()).trim_end_matches('/');
+        by_extension(&source.extension()).is_some_and(|kind| !kind.is_page())
+            || ["/feed", "/rss", "/atom"].iter().any(|end| path.ends_with(end))
+    };
+    match kind {
+        Some(kind) if kind.is_page() => Expected::Page,
+        None if !is_named_as_data() => Expected::Unknown,
+        _ => Expected::Data,
+    }
+}

@@ -1,0 +1,55 @@
+use anyhow::{Result, anyhow};
+use regex::Regex;
+use trommel_error::{hinted, usage};
+use trommel_fetch::Access;
+use trommel_read::Kind;
+
+/// What to read, how, and within which access.
+#[derive(Clone)]
+pub struct Sources {
+    /// As the user gave them.
+    pub names: Vec<String>,
+    pub options: Options,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Inferred from the first source that opens, if not given.
+    pub kind: Option<Kind>,
+    /// The most inputs to take from each source.
+    pub limit: Option<u64>,
+    /// Picks among the URLs and paths that a sitemap, list or folder holds.
+    pub matching: Option<Regex>,
+    pub fetch: trommel_fetch::Options,
+    pub read: trommel_read::Options,
+}
+
+impl Options {
+    /// The kind that was given, or the only one that another option makes sense for.
+    pub(crate) fn stated_kind(&self) -> Option<Kind> {
+        self.kind.or_else(|| self.demands().next().map(|(_, kind)| kind))
+    }
+
+    /// Refuses an option that would do nothing to sources of this kind.
+    pub(crate) fn check(&self, kind: Kind) -> Result<()> {
+        // A sitemap dates its pages.
+        let dated =
+            (self.read.since.is_some() && kind != Kind::Page).then_some(("--since", Kind::Feed));
+        let Some((flag, needed)) = self.demands().chain(dated).find(|(_, needed)| *needed != kind)
+        else {
+            return Ok(());
+        };
+        let error = anyhow!("`{flag}` does not apply to {}", kind.described());
+        Err(usage(hinted(error, format!("leave it out, or pass `--as {needed}`"))))
+    }
+
+    fn demands(&self) -> impl Iterator<Item = (&'static str, Kind)> {
+        let demands = [
+            self.read.starts.is_some().then_some(("--starts", Kind::Lines)),
+            self.read.next.is_some().then_some(("--next", Kind::Page)),
+            self.read.fetch_links.then_some(("--fetch-links", Kind::Feed)),
+        ];
+        demands.into_iter().flatten()
+    }
+}

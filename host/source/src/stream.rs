@@ -1,0 +1,110 @@
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Error, Result, anyhow};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
+use trommel_error::render;
+use trommel_fetch::Fetcher;
+use trommel_read::{BatchSender, Event, Finished, Kind, Message, Outline, Status, check_selector};
+
+use crate::opener::Opener;
+use crate::options::Sources;
+use crate::traversal::Traversal;
+
+/// How many events may wait for the pipeline. This bounds memory.
+const READ_AHEAD: usize = 4;
+
+/// The inputs of some sources, read ahead on a thread that stops when this is dropped.
+pub struct InputStream {
+    outline: Outline,
+    early: VecDeque<Event>,
+    messages: Option<mpsc::Receiver<Message>>,
+    bytes_read: Arc<AtomicU64>,
+}
+
+/// Starts reading `sources`, and returns once one of them has opened. Fails if none does.
+pub async fn open(sources: Sources) -> Result<InputStream> {
+    let Sources { names, options, access } = sources;
+    if let Some(kind) = options.stated_kind() {
+        options.check(kind)?;
+    }
+    options.read.next.as_deref().map(check_selector).transpose()?;
+    let (channel, mut messages) = mpsc::channel(READ_AHEAD);
+    let bytes_read = Arc::<AtomicU64>::default();
+    let opener = Opener {
+        fetcher: Fetcher::new(options.fetch.clone(), &access, Handle::current()),
+        access,
+        encoding: options.read.encoding,
+        bytes_read: Arc::clone(&bytes_read),
+        warnings: BatchSender::new(channel.clone()),
+    };
+    let traversal = Traversal::new(options.clone(), opener, BatchSender::new(channel));
+    // Not a task of the runtime, whose shutdown would wait for a read of stdin.
+    std::thread::Builder::new().name("sources".into()).spawn(move || traversal.run(&names))?;
+
+    let mut early = VecDeque::new();
+    loop {
+        match messages.recv().await.context("reading the sources stopped unexpectedly")? {
+            Message::Event(event) => early.push_back(event),
+            Message::End => return Err(nothing_opened(early)),
+            Message::Outline(outline) => {
+                options.check(outline.kind)?;
+                return Ok(InputStream { outline, early, messages: Some(messages), bytes_read });
+            }
+        }
+    }
+}
+
+fn nothing_opened(events: VecDeque<Event>) -> Error {
+    let mut errors: Vec<Error> = events
+        .into_iter()
+        .filter_map(|event| match event {
+            Event::Finished(Finished { status: Status::Failed(error), .. }) => Some(error),
+            _ => None,
+        })
+        .collect();
+    if errors.len() == 1 {
+        return errors.remove(0);
+    }
+    let causes: String = errors.iter().map(|error| format!("\n{}", render(error))).collect();
+    anyhow!("no source could be read{causes}")
+}
+
+impl InputStream {
+    pub fn kind(&self) -> Kind {
+        self.outline.kind
+    }
+
+    /// The host of the first page, if these are pages by URL.
+    pub fn host(&self) -> Option<&str> {
+        self.outline.host.as_deref()
+    }
+
+    /// What [`bytes_read`](Self::bytes_read) will reach, if the sources are all files.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.outline.total_bytes
+    }
+
+    /// How far reading has got, which is a little ahead of what was yielded.
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// The next event, or `None` after the last. Safe to cancel.
+    pub async fn next(&mut self) -> Option<Event> {
+        if let Some(event) = self.early.pop_front() {
+            return Some(event);
+        }
+        let message = self.messages.as_mut()?.recv().await;
+        if let Some(Message::Event(event)) = message {
+            return Some(event);
+        }
+        self.messages = None;
+        message.is_none().then(|| {
+            let status = Status::Failed(anyhow!("reading the sources stopped unexpectedly"));
+            Event::Finished(Finished { source: "the remaining sources".into(), inputs: 0, status })
+        })
+    }
+}
