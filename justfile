@@ -39,6 +39,10 @@ vetting: build
 jobs: build
     python3 bench/jobs/run.py {{ trommel }}
 
+# Simulate 500 nightly jobs for 20 nights each, against an oracle
+nights seeds="0..500":
+    TROMMEL_SEEDS={{ seeds }} scripts/cargo test --workspace --test trommel nights -- --nocapture
+
 # Test the providers against a real Ollama server
 ollama: build
     scripts/test-ollama {{ trommel }}

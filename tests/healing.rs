@@ -222,9 +222,13 @@ fn an_incremental_run_repeats_no_page_and_comes_back_to_those_that_drifted() {
     write_pages(&project, "cost");
     for _ in 0..2 {
         project.run(&format!("{nightly} --frozen")).exits(3).says("drift in `price`");
-        assert_eq!(count(), 24);
+        // Twelve pages, but seven names: without their prices, five records are repeats.
+        assert_eq!(count(), 12 + 7);
     }
     model.on(Write, &[fenced(&shop_code(".price, .cost"))]);
-    project.run(&nightly).exits(0);
-    assert!(project.read("out.jsonl").ends_with("{\"name\":\"spring\",\"price\":43.5}\n"));
+    project.run(&nightly).exits(0).says("12 extracted");
+    assert_eq!(
+        project.read("out.jsonl").matches("{\"name\":\"spring\",\"price\":43.5}").count(),
+        1
+    );
 }

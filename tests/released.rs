@@ -117,6 +117,23 @@ fn its_quarantine_is_retried_into_each_output() {
 }
 
 #[test]
+fn redoing_its_jobs_repeats_no_record() {
+    let project = upgraded();
+    run_jobs(&project, "--redo");
+    assert_gained(&project, 0);
+    assert_eq!(run_jobs(&project, "").stdout, "");
+    assert_gained(&project, 0);
+}
+
+#[test]
+fn its_outputs_repeat_no_record_without_its_journal() {
+    let project = upgraded();
+    fs::remove_dir_all(project.path(".trommel")).unwrap();
+    run_jobs(&project, "");
+    assert_gained(&project, 0);
+}
+
+#[test]
 fn a_run_that_it_left_half_written_is_completed() {
     let project = upgraded();
     project.run("extract killed.log --schema stock.json --frozen --incremental --out killed.jsonl");

@@ -81,21 +81,22 @@ fn an_incremental_run_retries_its_quarantine_once_the_extractor_has_changed() {
     let project = project();
     let arguments = format!("{EXTRACT} --incremental --out out.jsonl");
     project.run(&arguments).exits(3);
-    project.run(&arguments).exits(0).says("from 0 inputs");
+    project.run(&arguments).exits(3).says("from 0 inputs");
     project.write("mine.rs", code("[' ', '=']"));
     project.run(&arguments).exits(3).says("1 extracted");
+    project.run("review dismiss --all").exits(0);
     project.run(&arguments).exits(0).says("from 0 inputs");
     assert_eq!(project.read("out.jsonl").lines().count(), 21);
 }
 
 #[test]
-fn inputs_that_an_incremental_run_is_yet_to_read_are_not_written_twice() {
+fn an_incremental_run_in_which_all_fails_can_be_retried_whole() {
     let project = project();
     let arguments = format!("{EXTRACT} --incremental --out out.jsonl");
     project.write("stock.log", "nut=4\n".repeat(3000));
     project.run(&arguments).exits(1);
     project.write("mine.rs", code("[' ', '=']"));
-    project.run("review retry").exits(3).says("only `trommel extract` can try 100 inputs");
+    project.run("review retry").exits(0).says("3000 extracted");
     project.run(&arguments).exits(0);
     assert_eq!(project.read("out.jsonl").lines().count(), 3000);
     project.run("review").says("nothing to review");

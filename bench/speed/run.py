@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from incremental import incremental
 from timing import Command, Figure, Program, check_equal, faster, race, slower
 from workbench import HERE, ROOT, Bench, call, repeated
 
@@ -157,7 +158,9 @@ def scale(bench: Bench) -> Iterator[Figure]:
     yield Figure("10M lines: peak MB", large.best.peak_mb, "at most", 200)
 
 
-ROWS = {row.__name__: row for row in [lines, cores, pages, feeds, start, attempt, scale]}
+ROWS = {
+    row.__name__: row for row in [lines, cores, pages, feeds, start, attempt, scale, incremental]
+}
 
 
 def main() -> None:

@@ -25,8 +25,9 @@ fn record(
     futures::executor::block_on(async {
         let run = journal.start_run("extract", &arguments).await?;
         events.into_iter().for_each(|event| run.record(event));
-        let commit = Commit { quarantined: failure.into_iter().collect(), ..Commit::default() };
-        journal.job("job", Value::Null).await?.commit(&run, commit).await?;
+        let commit =
+            Commit { quarantined: failure.into_iter().zip(0..).collect(), ..Commit::default() };
+        journal.job("job").await?.commit(&run, commit).await?;
         run.finish(Status::Attention, report).await
     })
     .unwrap();

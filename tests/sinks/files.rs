@@ -6,9 +6,15 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
-use trommel_sink::Options;
+use trommel_sink::{Destination, Options, Sink};
 
 use super::{EXTRACT, extract, project};
+use crate::support::Project;
+
+fn open(project: &Project, name: &str) -> Box<dyn Sink> {
+    let options = Options { destination: Destination::File(name.into()), ..Options::default() };
+    trommel_sink::open(&project.path(""), &options).unwrap()
+}
 
 fn awkward() -> Value {
     json!([
@@ -34,8 +40,7 @@ fn json_and_yaml_hold_the_same_records() {
 fn no_records_still_make_a_valid_file() {
     let project = project();
     for name in ["o.json", "o.yaml"] {
-        let options = Options { path: Some(project.path(name)), ..Options::default() };
-        trommel_sink::open(options).unwrap().finish().unwrap();
+        open(&project, name).finish().unwrap();
         assert_eq!(project.read(name), "[]\n");
     }
 }
@@ -84,16 +89,20 @@ fn csv_has_no_live_formula_and_loses_no_field() {
 }
 
 #[test]
-fn csv_is_not_added_to_under_another_header() {
+fn csv_gains_columns_but_is_not_added_to_under_a_foreign_header() {
     let project = project();
-    project.write("o.csv", "name,size\nold,1\n");
+    project.write("o.csv", "colour,size\nred,1\n");
     extract(&project, &json!([{"name": "a"}]), "--out o.csv --incremental")
         .exits(1)
-        .says("its header is `name,size`");
-    assert_eq!(project.read("o.csv"), "name,size\nold,1\n");
-    extract(&project, &json!([{"name": "a", "late": 1}]), "--out new.csv --incremental")
-        .exits(1)
-        .says("the field `late`");
+        .says("its header is `colour,size`");
+    assert_eq!(project.read("o.csv"), "colour,size\nred,1\n");
+
+    project.write("new.csv", "size,name\n1,old\n");
+    extract(&project, &json!([{"name": "a", "late": 1}]), "--out new.csv --incremental").exits(0);
+    assert_eq!(
+        project.read("new.csv"),
+        "size,name,count,price,ok,tags,late\n1,old,,,,,\n,a,,,,,1\n"
+    );
 }
 
 #[test]
@@ -102,7 +111,7 @@ fn mistakes_are_found_before_any_work() {
     for (flags, message) in [
         ("--out o.xlsx", "cannot tell a format"),
         ("--out o.json --incremental", "cannot add to"),
-        ("--out o.csv --key name", "`--key` applies only to SQLite"),
+        ("--out o.json --key name", "rows can be updated"),
         ("--out o.db --key nmae", "its fields are `name`"),
         ("--out o.db --table sqlite_master", "cannot be named"),
     ] {
@@ -143,9 +152,7 @@ fn a_replaced_file_keeps_its_mode_and_links() {
 #[test]
 fn a_second_run_on_one_output_is_refused() {
     let project = project();
-    let first =
-        trommel_sink::open(Options { path: Some(project.path("o.csv")), ..Options::default() })
-            .unwrap();
+    let first = open(&project, "o.csv");
     extract(&project, &awkward(), "--out ./o.csv").exits(1).says("another run is writing to it");
     drop(first);
     extract(&project, &awkward(), "--out ./o.csv").exits(0);

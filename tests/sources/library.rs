@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use trommel_fetch::Access;
 use trommel_net::Client;
-use trommel_read::{Batch, Bookmark, Event, Kind, Status};
+use trommel_read::{Batch, Bookmark, Event, Kind, Resume, Status};
 use trommel_source::{Options, Sources};
 
 use super::*;
@@ -39,13 +39,13 @@ async fn read(source: &str, options: Options, access: Access) -> Read {
     let mut read = Read { kind: Some(reader.kind()), ..Read::default() };
     while let Some(event) = reader.next().await {
         match event {
-            Event::Batch(batch) => read.batches.push(batch),
+            Event::Batch(batch) => read.batches.push(*batch),
             Event::Finished(finished) => {
                 if let Status::Failed(error) = finished.status {
                     read.errors += &format!("{error:#}\n");
                 }
             }
-            Event::Idle | Event::Warning(_) => {}
+            Event::Idle | Event::Warning(_) | Event::Gap(_) => {}
         }
     }
     read
@@ -53,7 +53,7 @@ async fn read(source: &str, options: Options, access: Access) -> Read {
 
 fn resuming(bookmarks: Vec<Bookmark>) -> Options {
     let mut options = Options::default();
-    options.read.resume = Some(bookmarks);
+    options.read.resume = Some(Resume { bookmarks, ..Resume::default() });
     options
 }
 
@@ -161,9 +161,10 @@ fn a_long_log_resumes_from_any_batch_however_it_is_stored() {
         assert_eq!(whole.batches.len(), 4);
         for batch in &whole.batches {
             done += batch.len();
-            let rest = from(vec![batch.bookmark().unwrap().clone()]);
+            let rest = from(vec![batch.marks.bookmark.clone().unwrap()]);
             assert!(rest.texts() == lines[done..]);
-            let first = rest.batches.first().and_then(|batch| batch.origin(0).line);
+            let first =
+                rest.batches.iter().find(|it| !it.is_empty()).and_then(|it| it.origin(0).line);
             assert_eq!(first, (done < lines.len()).then_some(done as u64 + 1));
         }
     }
@@ -228,7 +229,7 @@ proptest! {
             let options = resuming(Vec::from_iter(bookmark.clone()));
             let read = read_file(&project, "a.log", &log.as_bytes()[..length], options);
             found.extend(read.texts().into_iter().map(str::to_owned));
-            bookmark = read.batches.last().and_then(Batch::bookmark).cloned().or(bookmark);
+            bookmark = read.batches.last().and_then(|it| it.marks.bookmark.clone()).or(bookmark);
         }
         prop_assert_eq!(found, lines);
     }

@@ -177,7 +177,7 @@ fn headers_go_only_to_the_sites_that_the_user_named() {
 fn a_password_in_a_url_is_sent_but_never_shown() {
     let site = site_of(&["/a"]);
     let ran = echo(&project(), &format!("http://ann:sesame@{}/a", site.host())).exits(0);
-    assert_eq!(origins(&ran), [format!("http://ann@{}/a", site.host())]);
+    assert_eq!(origins(&ran), [site.url("/a")]);
     assert!(site.visits_to("/a")[0].headers.contains_key("authorization"));
 }
 

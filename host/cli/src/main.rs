@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use clap::Parser;
 use etcetera::BaseStrategy;
+use trommel_error::ErrorKind;
 use trommel_sandbox::Precompiler;
 use trommel_session::Session;
 
@@ -30,6 +31,9 @@ struct Cli {
     /// Work in DIR instead of the current folder
     #[arg(short = 'C', value_name = "DIR", global = true)]
     directory: Option<PathBuf>,
+    /// Log every guess, with the flag that overrules it
+    #[arg(short, global = true)]
+    verbose: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -40,7 +44,11 @@ fn main() -> ExitCode {
             return Exit::Done;
         }
         terminal::error(&error);
-        if trommel_error::is_usage(&error) { Exit::Usage } else { Exit::Failed }
+        if trommel_error::kind(&error) == Some(ErrorKind::Usage) {
+            Exit::Usage
+        } else {
+            Exit::Failed
+        }
     });
     ExitCode::from(exit as u8)
 }
@@ -49,6 +57,9 @@ fn run(cli: Cli) -> Result<Exit> {
     if let Some(directory) = &cli.directory {
         std::env::set_current_dir(directory)
             .with_context(|| format!("cannot work in `{}`", directory.display()))?;
+    }
+    if cli.verbose {
+        terminal::log_guesses();
     }
     let session = session()?;
     let runtime = tokio::runtime::Runtime::new()?;

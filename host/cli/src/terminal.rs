@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use console::style;
 use indicatif::{MultiProgress, ProgressBar};
-use trommel_error::printable;
+use trommel_error::{printable, without_credentials};
 
 /// Every bar is drawn through this, so that messages can step around them.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -35,8 +35,32 @@ pub(crate) fn error(error: &anyhow::Error) {
 }
 
 fn say(label: impl Display, text: &str) {
+    let text = without_credentials(text);
     // With stderr gone there is nobody left to tell.
-    let _ = BARS.suspend(|| writeln!(io::stderr(), "{label}{}", printable(text)));
+    let _ = BARS.suspend(|| writeln!(io::stderr(), "{label}{}", printable(&text)));
+}
+
+/// Prints what trommel's own crates log from now on.
+pub(crate) fn log_guesses() {
+    struct Logger;
+
+    impl log::Log for Logger {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.target().starts_with("trommel")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            if self.enabled(record.metadata()) {
+                say(style("debug: ").for_stderr().dim(), &record.args().to_string());
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    if log::set_logger(&Logger).is_ok() {
+        log::set_max_level(log::LevelFilter::Debug);
+    }
 }
 
 /// Shows `bar`, if stderr is a terminal.

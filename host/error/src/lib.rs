@@ -3,10 +3,14 @@
 //! Errors are [`anyhow::Error`]s. [`Hint::hint`] attaches advice to one, [`usage`] marks one as
 //! the caller's mistake, and [`render`] lays it out for a person.
 
+mod secrets;
+
 use std::borrow::Cow;
 use std::fmt::{self, Display, Write as _};
 
 use anyhow::{Error, Result};
+
+pub use self::secrets::{MASK, Secrets, without_credentials};
 
 /// Stands in for `error` in a chain, adding something that is not part of its message.
 #[derive(Debug)]
@@ -18,7 +22,20 @@ struct Marked {
 #[derive(Debug)]
 enum Mark {
     Hint(String),
+    Kind(ErrorKind),
+}
+
+/// What an error is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The caller's mistake, which has an exit code of its own.
     Usage,
+    Schema,
+    Source,
+    Extractor,
+    Model,
+    Output,
+    Journal,
 }
 
 impl Display for Marked {
@@ -50,21 +67,30 @@ pub fn hinted(error: Error, hint: impl Into<String>) -> Error {
     Marked { error, mark: Mark::Hint(hint.into()) }.into()
 }
 
-/// Marks `error` as wrong usage, which has an exit code of its own.
+/// Marks `error` as wrong usage.
 pub fn usage(error: Error) -> Error {
-    Marked { error, mark: Mark::Usage }.into()
+    of_kind(ErrorKind::Usage)(error)
 }
 
-/// Whether `error` was marked by [`usage`].
-pub fn is_usage(error: &Error) -> bool {
-    marks(error).any(|mark| matches!(mark, Mark::Usage))
+/// Marks an error as being of `kind`, unless it has one.
+pub fn of_kind(kind: ErrorKind) -> impl Fn(Error) -> Error {
+    move |error| Marked { error, mark: Mark::Kind(kind) }.into()
+}
+
+/// The kind that `error` was first given.
+pub fn kind(error: &Error) -> Option<ErrorKind> {
+    let kinds = marks(error).filter_map(|mark| match mark {
+        Mark::Kind(kind) => Some(*kind),
+        Mark::Hint(_) => None,
+    });
+    kinds.last()
 }
 
 /// The advice attached to `error`, outermost first.
 pub fn hints(error: &Error) -> impl Iterator<Item = &str> {
     marks(error).filter_map(|mark| match mark {
         Mark::Hint(hint) => Some(hint.as_str()),
-        Mark::Usage => None,
+        Mark::Kind(_) => None,
     })
 }
 

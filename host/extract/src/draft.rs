@@ -6,7 +6,7 @@ use trommel_schema::Schema;
 use trommel_source::Sources;
 
 use crate::author::{Candidate, Evaluation, Evaluator};
-use crate::pipeline::Inputs;
+use crate::inputs::Inputs;
 use crate::route::{self, Subject};
 use crate::supervisor::Supervisor;
 use crate::{Host, Report, Settings, Target};
@@ -35,10 +35,9 @@ impl Draft {
         settings: Settings,
     ) -> Result<Self> {
         let mut inputs = Inputs::new(trommel_source::open(sources).await?, None);
-        let target = route::resolve(
-            &target,
-            &Subject { schema: &schema, kind: inputs.kind, site: inputs.host() },
-        )?;
+        let (kind, site) = (inputs.kind, inputs.host().map(String::from));
+        let subject = Subject { schema: &schema, schema_file: None, kind, site: site.as_deref() };
+        let target = route::resolve(host, &target, &subject).await?;
         let Target::Folder(path) = &target else {
             anyhow::bail!("an extractor is saved as a folder")
         };

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use trommel_journal::without_credentials;
+use trommel_error::without_credentials;
 use trommel_read::{Item, Kind};
 use trommel_vet::{Difference, Outcome, differences};
 

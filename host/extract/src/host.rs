@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use trommel_compile::{Compiler, Language, Role, Source};
-use trommel_error::Observer;
+use trommel_error::{ErrorKind, Observer, of_kind};
 use trommel_journal::{Event, Run};
 use trommel_model::Model;
 use trommel_sandbox::Sandbox;
@@ -42,7 +42,11 @@ impl Host {
 
     /// The model, which is needed `for_what`.
     pub(crate) fn model(&self, for_what: &str) -> Result<&Model> {
-        let model = self.model.as_ref().ok_or_else(trommel_model::no_model);
+        let model = self
+            .model
+            .as_ref()
+            .ok_or_else(trommel_model::no_model)
+            .map_err(of_kind(ErrorKind::Model));
         model.with_context(|| format!("a model is needed {for_what}"))
     }
 

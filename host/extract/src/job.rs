@@ -1,7 +1,9 @@
 //! What to extract, from where, to where, and within which bounds.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use tokio::sync::mpsc::Sender;
+use trommel_sink::Destination;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,6 +18,8 @@ use crate::Target;
 pub struct Job {
     pub sources: Sources,
     pub schema: Schema,
+    /// Where that was read from, if it is a file.
+    pub schema_file: Option<PathBuf>,
     pub target: Target,
     pub output: Output,
     pub settings: Settings,
@@ -30,6 +34,23 @@ pub struct Output {
     /// Adds `_origin` to each record.
     pub origin: bool,
     pub incremental: bool,
+    /// An incremental run extracts every input again.
+    #[serde(skip)]
+    pub redo: bool,
+    /// Takes the records in place of stdout.
+    #[serde(skip)]
+    pub channel: Option<Sender<Value>>,
+}
+
+impl Output {
+    pub fn file(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|path| *path != "-")
+    }
+
+    pub(crate) fn destination(&self) -> Destination {
+        let channel = self.channel.clone().map_or(Destination::Stdout, Destination::Channel);
+        self.file().map_or(channel, |path| Destination::File(path.into()))
+    }
 }
 
 /// What the journal keeps of a job, so that its quarantine is retried on the same terms.

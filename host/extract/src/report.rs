@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::Serialize;
-use trommel_error::counted;
+use serde_json::{Value, json};
+use trommel_error::{counted, without_credentials};
 use trommel_journal::Status;
 
 /// What a run did. `inputs` is always `extracted + skipped + quarantined`.
@@ -19,6 +20,10 @@ pub struct Report {
     pub records: u64,
     /// Inputs that an incremental run had seen before. They are not among `inputs`.
     pub unchanged: u64,
+    /// What became of the rows of the output.
+    pub rows_added: u64,
+    pub rows_updated: u64,
+    pub rows_removed: u64,
     pub input_bytes: u64,
     pub model_calls: u64,
     pub input_tokens: u64,
@@ -46,6 +51,9 @@ pub struct Report {
     /// The reader of stdout went away, which ended the run.
     #[serde(skip)]
     pub closed_pipe: bool,
+    /// The run added to an output, and did not replace it.
+    #[serde(skip)]
+    pub keeps_rows: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -84,6 +92,15 @@ impl Report {
         if self.attention.is_empty() || self.closed_pipe { Status::Done } else { Status::Attention }
     }
 
+    /// As it is saved: without the credentials of URLs.
+    pub fn to_json(&self) -> Value {
+        let mut report = self.clone();
+        let sources =
+            report.sources.iter_mut().flat_map(|it| it.error.iter_mut().chain([&mut it.source]));
+        sources.chain(&mut report.error).for_each(|text| *text = without_credentials(text));
+        json!(report)
+    }
+
     pub(crate) fn failed_sources(&self) -> usize {
         self.sources.iter().filter(|source| source.status == SourceStatus::Failed).count()
     }
@@ -110,6 +127,13 @@ impl Display for Report {
         write!(f, " ({extracted} extracted, {skipped} skipped, {quarantined} quarantined)")?;
         if *unchanged > 0 {
             write!(f, ", {unchanged} unchanged")?;
+        }
+        let Self { rows_added, rows_updated, rows_removed, .. } = *self;
+        if self.keeps_rows && (rows_added, rows_updated + rows_removed) != (self.records, 0) {
+            write!(f, ", {} added, {rows_updated} updated", counted(rows_added, "row"))?;
+            if rows_removed > 0 {
+                write!(f, ", {rows_removed} removed")?;
+            }
         }
         write!(f, ", {}", counted(self.model_calls, "model call"))?;
         if self.model_calls > 0 {

@@ -12,8 +12,10 @@ use trommel_vet::Score;
 
 use crate::author::code_part;
 use crate::example::{Example, by_code, narrowed};
-use crate::pipeline::{BatchRunner, Inputs, Row, Scheduler};
+use crate::inputs::Inputs;
+use crate::pipeline::{BatchRunner, Row};
 use crate::route::{Loaded, load};
+use crate::scheduler::Scheduler;
 use crate::{Answers, Host, Settings, Target};
 
 /// How an extractor's records compare with the right ones.

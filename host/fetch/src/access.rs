@@ -44,8 +44,20 @@ impl Access {
         match &source.location {
             Location::Stdin => "-".into(),
             Location::Url(url) => url_id(url),
-            Location::Path(path) => trommel_files::within(&self.root, path).display().to_string(),
+            Location::Path(path) => {
+                let path = trommel_files::within(&self.root, path).into_os_string();
+                path.into_string()
+                    .unwrap_or_else(|it| it.as_encoded_bytes().escape_ascii().to_string())
+            }
         }
+    }
+
+    /// Whether `source` is one of `paths`, or lies in one.
+    pub fn is_among(&self, source: &SourceRef, paths: &[PathBuf]) -> bool {
+        let Location::Path(path) = &source.location else { return false };
+        let real = || self.root.join(path).canonicalize();
+        !paths.is_empty()
+            && real().is_ok_and(|real| paths.iter().any(|path| real.starts_with(path)))
     }
 
     pub(crate) fn cache(&self) -> Option<&Path> {

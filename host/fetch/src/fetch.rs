@@ -1,5 +1,6 @@
 use std::fs::File;
 use std::io::Read;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use url::Url;
@@ -31,9 +32,11 @@ pub enum Expected {
 
 pub struct Fetched {
     pub body: Body,
-    /// After redirects, and without a password.
+    /// After redirects, and without a user or password.
     pub url: Option<Url>,
     pub content_type: Option<String>,
+    /// When its bytes last changed, if that is known.
+    pub modified: Option<SystemTime>,
 }
 
 pub enum Body {
@@ -44,6 +47,6 @@ pub enum Body {
 
 impl From<Body> for Fetched {
     fn from(body: Body) -> Self {
-        Self { body, url: None, content_type: None }
+        Self { body, url: None, content_type: None, modified: None }
     }
 }

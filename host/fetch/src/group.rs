@@ -1,13 +1,14 @@
 //! Sources that stand for others: folders, globs and lists.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Error, Result, anyhow};
-use trommel_error::hinted;
+use anyhow::{Error, Result, anyhow, ensure};
+use trommel_error::{hinted, without_credentials};
 use walkdir::WalkDir;
 
 use crate::access::Access;
+use crate::pattern;
 use crate::source_ref::{Location, SourceRef};
 
 pub enum Source {
@@ -63,7 +64,7 @@ impl Source {
     }
 
     fn or_broken(name: &str, source: Result<Self>) -> Self {
-        source.unwrap_or_else(|error| Self::Broken { name: name.into(), error })
+        source.unwrap_or_else(|error| Self::Broken { name: without_credentials(name), error })
     }
 
     pub fn name(&self) -> &str {
@@ -151,30 +152,11 @@ pub fn usual_extension(members: &[Source]) -> String {
 }
 
 fn glob(pattern: &str, access: &Access) -> Result<Group> {
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    // The names of files outside a grant are as private as their contents.
-    let is_visible = |path: &Path| {
-        Path::new(".").join(path).parent().is_some_and(|parent| access.check(parent).is_ok())
-    };
-    let is_relative = Path::new(pattern).is_relative();
-    let named = |path: &Path| {
-        path.strip_prefix(&access.root).ok().filter(|_| is_relative).unwrap_or(path).to_owned()
-    };
-    let member = |found: Result<PathBuf, glob::GlobError>| match found {
-        Ok(path) if path.is_dir() || !is_visible(&named(&path)) => None,
-        Ok(path) => Some(Source::Single(SourceRef::file(named(&path)))),
-        Err(error) => is_visible(&named(error.path())).then(|| Source::Broken {
-            name: error.path().display().to_string(),
-            error: anyhow!("{}", error.error()),
-        }),
-    };
-    let rooted = Path::new(&glob::Pattern::escape(&access.root.to_string_lossy())).join(pattern);
-    let found = glob::glob_with(&rooted.to_string_lossy(), options)
-        .context("it is neither a file nor a valid glob")?;
-    let members: Vec<_> = found.filter_map(member).collect();
-    if members.is_empty() {
-        return Err(anyhow!("no file matches it"));
-    }
+    let members = pattern::matches(pattern, access)?.into_iter().map(|(path, error)| match error {
+        None => Source::Single(SourceRef::file(path)),
+        Some(error) => Source::Broken { name: path.display().to_string(), error: error.into() },
+    });
+    let members: Vec<_> = members.collect();
+    ensure!(!members.is_empty(), "no file matches it");
     Ok(Group { name: pattern.into(), members, is_folder: false })
 }

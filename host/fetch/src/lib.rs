@@ -9,6 +9,7 @@ mod fetcher;
 mod group;
 mod http;
 mod local;
+mod pattern;
 mod prefetch;
 mod source_ref;
 

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 
 use crate::access::Access;
-use crate::fetch::{Body, Expected, Fetch, Pending};
+use crate::fetch::{Body, Expected, Fetch, Fetched, Pending};
 use crate::source_ref::Location;
 
 pub(crate) struct Files(pub Access);
@@ -12,7 +12,10 @@ impl Fetch for Files {
     fn start(&self, location: &Location, _: Expected) -> Option<Pending> {
         let Location::Path(path) = location else { return None };
         let (access, path) = (self.0.clone(), path.clone());
-        Some(Box::new(move || Ok(Body::File(access.open(&path)?).into())))
+        Some(Box::new(move || {
+            let file = access.open(&path)?;
+            Ok(Fetched { modified: file.metadata()?.modified().ok(), ..Body::File(file).into() })
+        }))
     }
 }
 

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use trommel_error::without_credentials;
 use url::Url;
 
 #[derive(Clone, Debug)]
 pub struct SourceRef {
-    /// As the user gave it, but for a password.
+    /// As the user gave it, but for credentials.
     pub name: String,
     pub location: Location,
 }
@@ -48,8 +49,10 @@ impl SourceRef {
         if !matches!(url.scheme(), "http" | "https") {
             bail!("it is not an http or https URL");
         }
-        let as_given = url.password().is_none() && Url::parse(text).is_ok();
-        let name = if as_given { text.into() } else { public(&url).into() };
+        let as_given = url == public(&url) && Url::parse(text).is_ok();
+        let name = without_credentials(
+            if as_given { text.into() } else { String::from(public(&url)) }.as_str(),
+        );
         Ok(Self { name, location: Location::Url(url) })
     }
 
@@ -57,6 +60,18 @@ impl SourceRef {
         match &self.location {
             Location::Url(url) => Some(url),
             Location::Stdin | Location::Path(_) => None,
+        }
+    }
+
+    /// Sorts the rotated copies of a log from the oldest to the live one: `a.log-20250331`, or
+    /// `a.log.2.gz` and `a.log.1`, before `a.log`.
+    pub fn rotation_order(&self) -> (&str, i64) {
+        let name = self.name.strip_suffix(".gz").unwrap_or(&self.name);
+        let log = name.trim_end_matches(|c: char| c.is_ascii_digit() || "._-".contains(c));
+        match name[log.len()..].replace(['.', '_', '-'], "").parse::<i64>() {
+            Ok(count @ ..10_000) if log.contains('.') => (log, -count),
+            Ok(date) if log.contains('.') => (log, date),
+            _ => (name, i64::MAX),
         }
     }
 
@@ -83,10 +98,10 @@ pub fn url_id(url: &Url) -> String {
     }
 }
 
-/// `url` as it may be shown and kept.
+/// `url` without its user and password.
 pub(crate) fn public(url: &Url) -> Url {
     let mut url = url.clone();
-    // This fails only for a URL that cannot have a password.
-    let _ = url.set_password(None);
+    // This fails only for a URL that cannot have them.
+    let _ = url.set_password(None).and(url.set_username(""));
     url
 }

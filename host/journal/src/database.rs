@@ -10,13 +10,14 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::sync::oneshot;
-use trommel_error::hinted;
+use trommel_error::{ErrorKind, hinted, of_kind};
 
 use crate::locks::Locks;
 
 /// Step N takes the format from version N to N + 1. A released step is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// How long to wait for another process's transaction. Those last milliseconds.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -130,10 +131,11 @@ fn explain(error: anyhow::Error, path: &Path) -> anyhow::Error {
     // SQLite's errors repeat themselves as their own cause.
     let error = if code.is_some() { anyhow!("{error}") } else { error };
     let error = error.context(format!("cannot use the journal `{}`", path.display()));
+    let error = of_kind(ErrorKind::Journal)(error);
     match code {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => hinted(
             error,
-            "move `.trommel` aside to start a new journal; `--incremental` jobs then start over",
+            "move `.trommel` aside to start a new journal; `--incremental` jobs then read their sources again",
         ),
         _ => error,
     }
@@ -155,3 +157,17 @@ pub(crate) fn now() -> i64 {
 }
 
 pub(crate) const DAY: i64 = 24 * 60 * 60 * 1000;
+
+/// `value`, with `edit` applied to each string in it.
+pub(crate) fn edit_strings(mut value: Value, edit: impl Fn(&mut String)) -> Value {
+    let mut pending = vec![&mut value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => edit(text),
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values_mut()),
+            _ => {}
+        }
+    }
+    value
+}

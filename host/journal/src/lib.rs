@@ -3,7 +3,7 @@
 //! - A [`Run`] is one command's work: a list of [`Event`]s, then a [`Status`] and a report.
 //! - A [`Job`] is an extraction that may be run many times. It owns the progress that
 //!   `--incremental` resumes from and the inputs in quarantine, and it advances by one atomic
-//!   [`Commit`] per window.
+//!   [`Commit`] at a time. What it knows of each row is in a [`HashLog`] beside the file.
 //! - A [`Memo`] holds JSON that was expensive to get, by key.
 //!
 //! One thread owns the connection and serves requests in order, so a read sees every earlier write
@@ -13,6 +13,7 @@
 mod database;
 mod event;
 mod hash;
+mod hash_log;
 mod history;
 mod job;
 mod journal;
@@ -20,16 +21,15 @@ mod locks;
 mod memo;
 mod quarantine;
 mod run;
-mod secrets;
 #[cfg(test)]
 mod tests;
 
 pub use event::{Attempt, Event, Exchange, Sample, ToolCall};
 pub use hash::ContentHash;
+pub use hash_log::{Entry, EntryKind, Extent, HashLog};
 pub use history::{RunSummary, TimedEvent};
-pub use job::{Commit, Committed, Job, JobLock};
+pub use job::{Commit, Done, Job, JobLock, Stored};
 pub use journal::Journal;
-pub use memo::Memo;
-pub use quarantine::{Failure, QuarantineFilter, QuarantineGroup, Quarantined};
+pub use memo::{Memo, PROPOSALS};
+pub use quarantine::{Failure, Held, QuarantineFilter, QuarantineGroup, Quarantined};
 pub use run::{Run, RunId, Status};
-pub use secrets::without_credentials;

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 /// A folder of named locks. A lock is held until its [`File`] is dropped.
 #[derive(Clone)]
@@ -33,8 +33,6 @@ impl Locks {
     }
 
     fn open(&self, name: &str) -> Result<File> {
-        let path = self.0.join(name);
-        let file = File::options().append(true).create(true).open(&path);
-        file.with_context(|| format!("cannot open the lock `{}`", path.display()))
+        trommel_files::open_unlinked(&self.0.join(name), File::options().append(true).create(true))
     }
 }

@@ -9,6 +9,8 @@ use crate::database::{DAY, Json, now};
 
 /// A value is deleted once it has been neither put nor got for this long.
 const KEPT_DAYS: i64 = 90;
+/// The namespace of what waits for a person, however long that takes.
+pub const PROPOSALS: &str = "proposals";
 
 /// One namespace of keys. Cheap to clone.
 #[derive(Clone)]
@@ -73,6 +75,9 @@ impl Memo {
 }
 
 pub(crate) fn prune(db: &Connection) -> Result<()> {
-    db.execute("DELETE FROM memos WHERE used < ?", [now() - KEPT_DAYS * DAY])?;
+    db.execute(
+        "DELETE FROM memos WHERE used < ? AND namespace != ?",
+        params![now() - KEPT_DAYS * DAY, PROPOSALS],
+    )?;
     Ok(())
 }

@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 use rusqlite::{Connection, Row, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::HashMap;
 
 use crate::database::Json;
-use crate::secrets::{Secrets, edit_strings};
+use crate::database::edit_strings;
 use crate::{ContentHash, Journal, RunId};
+use trommel_error::Secrets;
 
 /// An input and why it failed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// Names the input within its job. Failing again replaces the entry.
     pub key: String,
@@ -151,24 +153,60 @@ fn entry(row: &Row) -> rusqlite::Result<Quarantined> {
     })
 }
 
-/// Adds or replaces entries, and says how many of them stay dismissed.
-pub(crate) fn hold(db: &Connection, job: i64, run: RunId, failures: &[Failure]) -> Result<usize> {
+/// What a run needs to know of an entry, without its input.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub error_kind: String,
+    pub content: ContentHash,
+    pub is_dismissed: bool,
+    /// Where its input stood among the keyed records of the job.
+    pub position: u64,
+}
+
+pub(crate) fn held(db: &Connection, job: i64) -> Result<HashMap<String, Held>> {
+    let sql = "SELECT key, error_kind, hash, dismissed, position FROM quarantine WHERE job = ?";
+    let mut select = db.prepare(sql)?;
+    let entries = select.query_map([job], |row| {
+        let (key, error_kind, hash, is_dismissed, position): (_, _, _, _, i64) = row.try_into()?;
+        let (content, position) = (ContentHash(hash), position.unsigned_abs());
+        Ok((key, Held { error_kind, content, is_dismissed, position }))
+    })?;
+    Ok(entries.collect::<Result<_, _>>()?)
+}
+
+/// Adds or replaces entries. One stays dismissed unless its input has changed.
+pub(crate) fn hold(
+    db: &Connection,
+    job: i64,
+    run: RunId,
+    failures: &[(Failure, u64)],
+) -> Result<()> {
     let mut upsert = db.prepare_cached(
         "INSERT INTO quarantine
-             (job, key, run, hash, error_kind, error, origin, source_kind, url, input)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             (job, key, run, hash, error_kind, error, origin, source_kind, url, input, position)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
          ON CONFLICT DO UPDATE SET
              dismissed = dismissed AND hash = ?4, run = ?3, hash = ?4, error_kind = ?5, error = ?6,
-             origin = ?7, source_kind = ?8, url = ?9, input = ?10
-         RETURNING dismissed",
+             origin = ?7, source_kind = ?8, url = ?9, input = ?10, position = ?11",
     )?;
-    let mut dismissed = 0;
-    for Failure { key, origin, source_kind, url, input, error_kind, error } in failures {
-        let (hash, origin) = (ContentHash::of(input).0, origin.to_string());
-        let row = params![job, key, run, hash, error_kind, error, origin, source_kind, url, input];
-        dismissed += usize::from(upsert.query_row(row, |row| row.get::<_, bool>(0))?);
+    for (Failure { key, origin, source_kind, url, input, error_kind, error }, position) in failures
+    {
+        let (hash, origin, at) = (ContentHash::of(input).0, origin.to_string(), *position as i64);
+        upsert.execute(params![
+            job,
+            key,
+            run,
+            hash,
+            error_kind,
+            error,
+            origin,
+            source_kind,
+            url,
+            input,
+            at
+        ])?;
     }
-    Ok(dismissed)
+    Ok(())
 }
 
 pub(crate) fn release(db: &Connection, job: i64, keys: &[String]) -> Result<()> {

@@ -9,10 +9,11 @@ use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::database::edit_strings;
 use crate::database::{DAY, now};
 use crate::locks::Locks;
-use crate::secrets::{Secrets, edit_strings};
 use crate::{Event, Journal, Sample, memo};
+use trommel_error::Secrets;
 
 /// A run is deleted once it is this old, or once this many have followed it.
 const KEPT_DAYS: i64 = 90;

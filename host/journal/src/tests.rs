@@ -32,7 +32,7 @@ fn failing(inputs: &[(&str, &str, &str)]) -> Commit {
         error_kind: kind.into(),
         ..Failure::default()
     };
-    Commit { quarantined: inputs.iter().map(failure).collect(), ..Commit::default() }
+    Commit { quarantined: inputs.iter().map(failure).zip(0..).collect(), ..Commit::default() }
 }
 
 async fn held(journal: &Journal) -> Vec<String> {
@@ -84,6 +84,7 @@ async fn old_runs_and_unused_memos_are_pruned() {
     let memo = journal.memo("judged");
     memo.put("unused", &json!(1)).await.unwrap();
     memo.put("used", &json!(2)).await.unwrap();
+    journal.memo(PROPOSALS).put("waits", &json!(3)).await.unwrap();
     sql(&folder, "UPDATE runs SET started = 0 WHERE id = 2; UPDATE memos SET used = 0");
     sql(&folder, "UPDATE sqlite_sequence SET seq = 1000 WHERE name = 'runs'");
     assert_eq!(memo.get("used").await.unwrap(), Some(json!(2)));
@@ -93,6 +94,7 @@ async fn old_runs_and_unused_memos_are_pruned() {
     assert!(journal.events(1).await.unwrap().is_empty());
     assert_eq!(memo.list().await.unwrap(), [("used".into(), json!(2))]);
     assert_eq!(journal.memo("other").get("used").await.unwrap(), None);
+    assert_eq!(journal.memo(PROPOSALS).get("waits").await.unwrap(), Some(json!(3)));
     assert!(memo.delete("used").await.unwrap());
     assert_eq!(memo.get("used").await.unwrap(), None);
 }
@@ -100,10 +102,11 @@ async fn old_runs_and_unused_memos_are_pruned() {
 #[tokio::test]
 async fn a_commit_takes_effect_whole_or_not_at_all() {
     let (folder, journal) = journal();
-    let (run, job) = (start(&journal).await, journal.job("shop", json!(["a"])).await.unwrap());
+    let (run, job) = (start(&journal).await, journal.job("shop").await.unwrap());
+    let done = |n: u8| Some(Done { content: ContentHash::of([n]), ..Done::default() });
     let window = |n: u8| Commit {
-        done: vec![("k".into(), ContentHash::of([n]))],
-        bookmarks: vec![("log".into(), json!(n))],
+        done: vec![("k".into(), done(n))],
+        bookmarks: [("log".into(), json!(n))].into(),
         checkpoint: Some(json!(n)),
         ..failing(&[("bad", "", "trap")])
     };
@@ -112,21 +115,15 @@ async fn a_commit_takes_effect_whole_or_not_at_all() {
     job.commit(&run, window(2)).await.unwrap_err();
 
     let keys = || vec!["k".to_owned(), "unseen".to_owned()];
-    assert_eq!(job.hashes(keys()).await.unwrap(), [Some(ContentHash::of([1])), None]);
-    assert_eq!(job.bookmarks().await.unwrap()["log"], 1);
-    assert_eq!(job.checkpoint().await.unwrap(), Some(json!(1)));
-    assert_eq!(journal.rerun("shop").await.unwrap(), Some(json!(["a"])));
-
-    job.reset().await.unwrap();
-    assert_eq!(job.hashes(keys()).await.unwrap(), [None, None]);
-    assert!(job.bookmarks().await.unwrap().is_empty());
-    assert_eq!(job.checkpoint().await.unwrap(), None);
+    assert_eq!(job.done(keys()).await.unwrap(), [done(1), None]);
+    assert_eq!(job.bookmarks().await.unwrap(), [1]);
+    assert_eq!(job.stored().await.unwrap().checkpoint, Some(json!(1)));
 }
 
 #[tokio::test]
 async fn the_quarantine_follows_reruns() {
     let (_folder, journal) = journal();
-    let job = journal.job("shop", Value::Null).await.unwrap();
+    let job = journal.job("shop").await.unwrap();
     let inputs = [("1", "one", "type"), ("2", "two", "trap"), ("3", "three", "trap")];
     job.commit(&start(&journal).await, failing(&inputs)).await.unwrap();
     let groups = journal.quarantine_groups(QuarantineFilter::default()).await.unwrap();
@@ -135,8 +132,7 @@ async fn the_quarantine_follows_reruns() {
 
     let id = groups[0].example.id;
     journal.dismiss(QuarantineFilter { id: Some(id), ..<_>::default() }).await.unwrap();
-    let again = job.commit(&start(&journal).await, failing(&inputs)).await.unwrap();
-    assert_eq!(again.already_dismissed, 1);
+    job.commit(&start(&journal).await, failing(&inputs)).await.unwrap();
     assert_eq!(held(&journal).await, ["one", "three"]);
     assert!(journal.quarantined(id).await.unwrap().unwrap().dismissed);
 
@@ -145,13 +141,13 @@ async fn the_quarantine_follows_reruns() {
     job.commit(&run, changed).await.unwrap();
     assert_eq!(held(&journal).await, ["changed", "three"]);
     job.resolve_earlier(&run).await.unwrap();
-    assert_eq!(job.quarantined_keys().await.unwrap(), ["2".to_owned()].into());
+    assert_eq!(job.held().await.unwrap().into_keys().collect::<Vec<_>>(), ["2"]);
 }
 
 #[tokio::test]
 async fn a_job_has_one_holder() {
     let (_folder, journal) = journal();
-    let job = async |name| journal.job(name, Value::Null).await.unwrap();
+    let job = async |name| journal.job(name).await.unwrap();
     let lock = job("a").await.try_lock().unwrap().unwrap();
     assert!(job("a").await.try_lock().unwrap().is_none());
     assert!(job("b").await.try_lock().unwrap().is_some());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::bookmark::Bookmark;
+use crate::bookmark::{Bookmark, Unended, short_hash};
 
 /// Where an input came from. It displays and serialises as `app.log:12` or `feed.xml#entry-id`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,11 +53,27 @@ pub struct Item {
 }
 
 /// What neighbouring inputs have in common, kept once so that a line allocates nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Provenance {
     pub origin: Origin,
     pub url: Option<String>,
     pub key: String,
+    pub names: Option<Box<Names>>,
+}
+
+/// What a feed's entry may have been called in an earlier run. None depends on its neighbours.
+#[derive(Clone, Debug)]
+pub struct Names {
+    /// A hash of the entry, and of its page if it has one.
+    pub content: u64,
+    /// Only an entry that is the same in every way has this name, in whichever feed.
+    pub exact: String,
+    /// Names that an edited copy would keep, the surest first.
+    pub lasting: Vec<String>,
+    /// Its key in journal format 1, which another entry may share.
+    pub former: String,
+    /// Whether an entry with that key is this one even if it has changed.
+    pub is_former_sure: bool,
 }
 
 /// Which part of its [`Provenance`] an input is.
@@ -81,11 +97,35 @@ pub struct Batch {
     ends: Vec<u32>,
     labels: Vec<Label>,
     provenances: Vec<Arc<Provenance>>,
-    /// For every input or for none: what tells it apart when its position may change.
-    identities: Vec<u128>,
+    /// For every input or for none: the start of a hash of its content.
+    hashes: Vec<u64>,
     /// By ascending index.
     flaws: Vec<(usize, String)>,
-    pub(crate) bookmark: Option<Bookmark>,
+    pub marks: Marks,
+}
+
+/// What an incremental run must know of a batch as a whole. A batch may be empty but for these.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    /// Its inputs are lines of one log, and those up to this one are read again.
+    pub log_lines_read: Option<u64>,
+    /// Where to resume once it is done.
+    pub bookmark: Option<Bookmark>,
+    /// Its inputs are from a pipe, which may never end.
+    pub is_piped: bool,
+    /// Its only input is the last row of a file, and may be half written.
+    pub unended: Option<Unended>,
+    /// Its first input completes the row that was unended in the source with this id.
+    pub completes: Option<String>,
+    /// Its inputs are copies that were kept, under their old keys.
+    pub is_retry: bool,
+}
+
+impl Marks {
+    /// Whether they say something even without an input.
+    pub fn stand_alone(&self) -> bool {
+        self.bookmark.is_some() || self.completes.is_some()
+    }
 }
 
 impl Batch {
@@ -93,7 +133,8 @@ impl Batch {
     pub fn keyed(items: impl IntoIterator<Item = (String, Item)>) -> Self {
         let mut batch = Self::default();
         for (key, Item { origin, url, text }) in items {
-            batch.push(&Arc::new(Provenance { origin, url, key }), Position::Whole, &text, None);
+            let provenance = Provenance { origin, url, key, names: None };
+            batch.push(&Arc::new(provenance), Position::Whole, &text, None);
         }
         batch
     }
@@ -135,15 +176,44 @@ impl Batch {
         self.provenance(index).url.as_deref()
     }
 
-    /// Names the input from one run to the next. Rows are named by their content only when
-    /// [`Options::resume`](crate::Options::resume) is set, and otherwise by their place.
+    /// Names the input by its place.
     pub fn key(&self, index: usize) -> String {
-        let key = &self.provenance(index).key;
-        match (self.identities.get(index), self.labels[index].position) {
-            (Some(identity), _) => format!("{key}#{identity:032x}"),
-            (None, Position::Line(number) | Position::Element(number)) => format!("{key}:{number}"),
-            (None, Position::Whole) => key.clone(),
+        match self.labels[index].position {
+            Position::Line(number) | Position::Element(number) => {
+                format!("{}:{number}", self.source(index))
+            }
+            Position::Whole => self.source(index).to_owned(),
         }
+    }
+
+    /// The id of the file, pipe or log that a row is from.
+    pub fn source(&self, index: usize) -> &str {
+        &self.provenance(index).key
+    }
+
+    /// The line that a row starts on, or the number of an element. Otherwise 0.
+    pub fn number(&self, index: usize) -> u64 {
+        match self.labels[index].position {
+            Position::Line(number) | Position::Element(number) => number,
+            Position::Whole => 0,
+        }
+    }
+
+    /// The start of a BLAKE3 hash of what the input is.
+    pub fn hash(&self, index: usize) -> u64 {
+        let given =
+            self.names(index).map(|names| names.content).or(self.hashes.get(index).copied());
+        given.unwrap_or_else(|| short_hash(self.text(index).as_bytes()))
+    }
+
+    /// How a feed's entry is recognised, in an incremental run.
+    pub fn names(&self, index: usize) -> Option<&Names> {
+        self.provenance(index).names.as_deref()
+    }
+
+    /// Gives an entry or page the key that earlier runs knew it by.
+    pub fn set_key(&mut self, index: usize, key: String) {
+        Arc::make_mut(&mut self.provenances[self.labels[index].provenance]).key = key;
     }
 
     /// Why the input could not be read. Its text is then the best that could be kept.
@@ -156,20 +226,14 @@ impl Batch {
         !self.flaws.is_empty()
     }
 
-    /// Where to resume once this batch is done. Only a resumable log has one, and its inputs are
-    /// then all new; other inputs are told apart by [`key`](Self::key).
-    pub fn bookmark(&self) -> Option<&Bookmark> {
-        self.bookmark.as_ref()
-    }
-
-    /// The inputs at `indices`, in that order, with this batch's bookmark.
+    /// The inputs at `indices`, in that order, with this batch's marks.
     pub fn subset(&self, indices: impl IntoIterator<Item = usize>) -> Self {
-        let mut subset = Self { bookmark: self.bookmark.clone(), ..Self::default() };
+        let mut subset = Self { marks: self.marks.clone(), ..Self::default() };
         for index in indices {
             let flaw = self.flaw(index).map(str::to_owned);
             let position = self.labels[index].position;
             subset.push(self.provenance(index), position, self.text(index), flaw);
-            subset.identities.extend(self.identities.get(index));
+            subset.hashes.extend(self.hashes.get(index));
         }
         subset
     }
@@ -208,9 +272,9 @@ impl Batch {
         self.labels.push(Label { provenance: self.provenances.len() - 1, position });
     }
 
-    /// Keys the input that was just pushed by `identity`.
-    pub(crate) fn identify(&mut self, identity: u128) {
-        self.identities.push(identity);
+    /// Hashes the inputs here, so that the pipeline need not.
+    pub(crate) fn hash_all(&mut self) {
+        self.hashes = (0..self.len()).map(|index| self.hash(index)).collect();
     }
 
     fn provenance(&self, index: usize) -> &Arc<Provenance> {

@@ -1,5 +1,7 @@
 //! Bytes with a name, ready to be read.
 
+use std::time::SystemTime;
+
 use anyhow::{Result, anyhow};
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
@@ -22,6 +24,8 @@ pub struct Document {
     /// What its links are resolved against.
     pub url: Option<Url>,
     pub content_type: Option<Mime>,
+    /// When it last changed, if that is known.
+    pub modified: Option<SystemTime>,
     /// The encoding that the user named.
     pub encoding: Option<&'static Encoding>,
     pub stream: Stream,
@@ -77,7 +81,7 @@ impl Document {
 
     pub(crate) fn provenance(&self) -> Provenance {
         let url = self.url.as_ref().map(Url::to_string);
-        Provenance { origin: self.name.clone().into(), url, key: self.id.clone() }
+        Provenance { origin: self.name.clone().into(), url, key: self.id.clone(), names: None }
     }
 
     /// All of its text, which must decode.
@@ -90,6 +94,7 @@ impl Document {
         let bytes = self.stream.into_document()?;
         let label = stated.or_else(|| declared_encoding(&bytes, kind)).unwrap_or(UTF_8);
         let (text, encoding, is_malformed) = label.decode(&bytes);
+        log::debug!("`{}` is decoded as {} (--encoding)", self.name, encoding.name());
         let text = with_line_feeds(text.into_owned());
         Ok(Text { text, flaw: is_malformed.then(|| undecodable(encoding)) })
     }

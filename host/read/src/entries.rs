@@ -1,11 +1,15 @@
 //! A feed's entries as inputs.
 
 use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use trommel_error::counted;
+use serde_json::{Value, json};
+use trommel_error::{MASK, counted};
 
-use crate::batch::{Origin, Provenance};
+use crate::batch::{Names, Origin, Provenance};
+use crate::bookmark::short_hash;
 use crate::document::Document;
+use crate::event::Gap;
 use crate::feed::{self, Entry, Feed};
 use crate::reader::{Ending, Reader, Reading};
 
@@ -19,12 +23,12 @@ struct WithPage<'a> {
 }
 
 impl Reader for Entries {
-    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
         let provenance = document.provenance();
         let content_type = document.content_type.as_ref().map(AsRef::as_ref);
         let encoding = document.encoding.map(|encoding| encoding.name());
         let bytes = document.stream.into_document()?;
-        let Feed { mut entries, mut warnings } =
+        let Feed { mut entries, mut warnings, is_cut_short } =
             feed::parse(&bytes, provenance.url.as_deref(), content_type, encoding)?;
 
         let has_any = !entries.is_empty();
@@ -34,16 +38,18 @@ impl Reader for Entries {
         }
         if let Some(since) = reading.options.since {
             let date = |entry: &Entry| entry.published.or(entry.updated);
-            entries.retain(|entry| date(entry).is_none_or(|date| date >= since));
+            entries.retain(|entry| date(entry).is_none_or(|date| may_be_since(date, since)));
             let undated = entries.iter().filter(|entry| date(entry).is_none()).count();
             if undated > 0 {
                 warnings
                     .push(format!("`--since` keeps {} with no date", counted(undated, "input")));
             }
         }
-        for warning in warnings {
-            reading.sender.warn(format!("`{}`: {warning}", provenance.origin));
+        let mut warnings = warnings.iter().map(|it| format!("`{}`: {it}", provenance.origin));
+        if is_cut_short && let Some(warning) = warnings.next() {
+            reading.sender.report_gap(Gap { warning, summary: "a source that is cut short" });
         }
+        warnings.for_each(|warning| reading.sender.warn(warning));
         entries.truncate(usize::try_from(reading.allowance).unwrap_or(usize::MAX));
         send(&entries, &provenance, reading)?;
         Ok(match (entries.is_empty(), has_any) {
@@ -61,22 +67,68 @@ fn send(entries: &[Entry], feed: &Provenance, reading: &mut Reading<'_>) -> Resu
         if reading.sender.is_closed() {
             break;
         }
-        let (json, flaw) = match &mut pages {
-            None => (serde_json::to_string(entry)?, None),
-            Some(pages) => with_page(entry, entry.url.as_ref().and_then(|_| pages.next()))?,
+        let page = pages.as_mut().map(|pages| entry.url.as_ref().and_then(|_| pages.next()));
+        let (page, flaw) = match page.map(Option::transpose).transpose() {
+            Ok(page) => (page, None),
+            Err(error) => {
+                (Some(None), Some(format!("cannot read the page it links to: {error:#}")))
+            }
+        };
+        let json = |entry: &Entry| match &page {
+            Some(page) => serde_json::to_string(&WithPage { entry, page: page.as_deref() }),
+            None => serde_json::to_string(entry),
         };
         let origin = Origin { entry: Some(entry.id.clone()), ..feed.origin.clone() };
-        let key = format!("{}#{}", feed.key, entry.id);
-        reading.sender.push_whole(Provenance { origin, url: feed.url.clone(), key }, &json, flaw);
+        let mut provenance =
+            Provenance { origin, key: format!("{}#{}", feed.key, entry.id), ..feed.clone() };
+        if reading.options.resume.is_some() {
+            let plain = Entry { id: entry.plain_id.clone(), ..entry.clone() };
+            let exact = short_hash(serde_json::to_string(&plain)?.as_bytes());
+            let lasting = lasting_names(entry, feed);
+            let key = lasting.first().cloned().unwrap_or_else(|| name(entry, feed, exact));
+            provenance.names = Some(Box::new(Names {
+                content: if page.is_some() { short_hash(json(&plain)?.as_bytes()) } else { exact },
+                exact: format!("{exact:016x}"),
+                lasting,
+                former: std::mem::replace(&mut provenance.key, key),
+                is_former_sure: !entry.is_known_by_link
+                    || page.is_some()
+                    || entry.id != entry.plain_id,
+            }));
+        }
+        reading.sender.push_whole(provenance, &json(entry)?, flaw);
     }
     Ok(())
 }
 
-/// The JSON of `entry` with the page that it links to, and its flaw if that could not be read.
-fn with_page(entry: &Entry, page: Option<Result<String>>) -> Result<(String, Option<String>)> {
-    let (page, flaw) = match page.transpose() {
-        Ok(page) => (page, None),
-        Err(error) => (None, Some(format!("cannot read the page it links to: {error:#}"))),
-    };
-    Ok((serde_json::to_string(&WithPage { entry, page: page.as_deref() })?, flaw))
+/// An entry with an id of its own is the same while its date or its title is. One that has only a
+/// link is the same while its date is, or its title if it has no date. Nothing tells an edit from
+/// a new entry among those that share an id.
+fn lasting_names(entry: &Entry, feed: &Provenance) -> Vec<String> {
+    let by = |part: Value| name(entry, feed, short_hash(part.to_string().as_bytes()));
+    let (by_date, by_title) = (by(json!(entry.published)), by(json!([entry.title])));
+    match (entry.is_known_by_link, entry.published) {
+        _ if entry.id != entry.plain_id => Vec::new(),
+        (false, _) if entry.title.is_some() => vec![by_date, by_title],
+        (true, None) => vec![by_title],
+        _ => vec![by_date],
+    }
+}
+
+/// A feed whose address holds a token is known by the rest of that, and by its title.
+fn name(entry: &Entry, feed: &Provenance, distinction: u64) -> String {
+    let (address, id) = (&feed.origin.source, &entry.plain_id);
+    match feed.key.split_once('?').filter(|_| address.contains(MASK)) {
+        Some((path, _)) => {
+            let rest = short_hash(json!([address, entry.feed]).to_string().as_bytes());
+            format!("{path}?{rest:016x}#{id}#{distinction:016x}")
+        }
+        None => format!("{}#{id}#{distinction:016x}", feed.key),
+    }
+}
+
+/// Midnight is what a date without a time reads as, and stands for all of that day.
+fn may_be_since(date: Timestamp, since: Timestamp) -> bool {
+    const DAY: SignedDuration = SignedDuration::from_hours(24);
+    date >= since || (date.as_second() % DAY.as_secs() == 0 && since.duration_since(date) < DAY)
 }

@@ -7,14 +7,24 @@ use crate::kind::Kind;
 
 #[derive(Debug)]
 pub enum Event {
-    /// Never empty. Pages, documents and feed entries of several sources may share one.
-    Batch(Batch),
+    /// Pages, documents and feed entries of several sources may share one.
+    Batch(Box<Batch>),
     /// A stream has paused: what was read so far should be written out now.
     Idle,
     /// Something to tell the user. It names its source.
     Warning(String),
+    Gap(Gap),
     /// Follows the last batch that holds any of the source's inputs.
     Finished(Finished),
+}
+
+/// Inputs may be missing, though no source has failed.
+#[derive(Debug)]
+pub struct Gap {
+    /// For the user. It names its source.
+    pub warning: String,
+    /// What needs attention, in a few words.
+    pub summary: &'static str,
 }
 
 /// How a source ended.

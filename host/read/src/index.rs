@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use html_escape::decode_html_entities;
 use jiff::Timestamp;
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
@@ -19,6 +21,7 @@ pub struct Index {
 #[derive(Default)]
 pub struct Listed {
     pub target: String,
+    /// At the latest.
     pub modified: Option<Timestamp>,
 }
 
@@ -70,7 +73,7 @@ pub fn sitemap(xml: &str) -> Result<Index> {
             // Images and videos have a `loc` of their own, further down.
             match (depth, tag.local_name().into_inner()) {
                 (3, "loc") => link.target = text.trim().into(),
-                (3, "lastmod") => link.modified = parse_date(text.trim()).ok(),
+                (3, "lastmod") => link.modified = last_moment(text.trim()),
                 (2, _) => index.links.push(std::mem::take(&mut link)),
                 _ => {}
             }
@@ -81,6 +84,21 @@ pub fn sitemap(xml: &str) -> Result<Index> {
     index.links.retain(|link| !link.target.is_empty());
     index.is_cut_short = depth > 0;
     Ok(index)
+}
+
+/// The last moment that a W3C date may mean, as `2025-03` is all of that month.
+fn last_moment(text: &str) -> Option<Timestamp> {
+    let first =
+        parse_date(&format!("{text}{}", "0000-01-01".get(text.len()..).unwrap_or_default()))
+            .ok()?;
+    let day = first.to_zoned_datetime(TimeZone::UTC).date();
+    let last_day = match text.len() {
+        4 => day.last_of_year(),
+        7 => day.last_of_month(),
+        _ if text.contains(':') => return Some(first),
+        _ => day,
+    };
+    TimeZone::UTC.to_timestamp(last_day.to_datetime(Time::MAX)).ok()
 }
 
 /// Visits `xml` up to its end, even if that comes in the middle of a tag.

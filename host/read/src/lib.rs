@@ -25,13 +25,13 @@ mod stream;
 mod teaser;
 mod text;
 
-pub use batch::{Batch, Item, Origin};
-pub use bookmark::Bookmark;
+pub use batch::{Batch, Item, Marks, Names, Origin};
+pub use bookmark::{Bookmark, Resume, Unended};
 pub use document::Document;
-pub use event::{Event, Finished, Message, Outline, Status};
+pub use event::{Event, Finished, Gap, Message, Outline, Status};
 pub use kind::{Kind, Syntax};
 pub use page::{check_selector, readable_page};
-pub use reader::{Ending, Link, LinkedPages, Options, Reader, Reading};
+pub use reader::{Ending, Link, LinkedPages, Options, Reader, Reading, TableOptions};
 pub use readers::reader_for;
 pub use sender::BatchSender;
 pub use sniff::{Shape, by_extension};

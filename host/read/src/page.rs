@@ -19,7 +19,7 @@ const DATA_BYTES: usize = 256;
 pub(crate) struct Pages;
 
 impl Reader for Pages {
-    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
         let provenance = document.provenance();
         let Text { text, flaw } = document.into_text(Kind::Page)?;
         let unreadable = flaw_of(&text);

@@ -2,7 +2,7 @@ use anyhow::Result;
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 
-use crate::bookmark::Bookmark;
+use crate::bookmark::Resume;
 use crate::document::Document;
 use crate::sender::BatchSender;
 
@@ -10,9 +10,10 @@ use crate::sender::BatchSender;
 ///
 /// A reader sends inputs in the document's order, no more than its allowance, and stops once the
 /// sender is closed. Damage that spoils one input is sent as that input's flaw; an error means that
-/// the rest of the document is lost, and what was sent before it stands. A reader opens nothing.
+/// the rest of the document is lost, and what was sent before it stands. A reader opens nothing,
+/// and lasts for one run.
 pub trait Reader {
-    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending>;
+    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending>;
 }
 
 /// What a [`Reader`] works with.
@@ -35,8 +36,17 @@ pub struct Options {
     pub fetch_links: bool,
     /// Overrides what a source declares, though not its byte order mark.
     pub encoding: Option<&'static Encoding>,
-    /// Set for an incremental run, to the bookmarks that earlier runs left, if any.
-    pub resume: Option<Vec<Bookmark>>,
+    pub table: TableOptions,
+    /// Set for an incremental run.
+    pub resume: Option<Resume>,
+}
+
+/// What is left out is guessed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TableOptions {
+    pub delimiter: Option<u8>,
+    /// The line that the header starts on, from 1. With 0 there is none.
+    pub header_row: Option<u64>,
 }
 
 /// Gets pages for a reader.

@@ -5,11 +5,11 @@ use crate::reader::Reader;
 use crate::rows::Rows;
 use crate::text::Texts;
 
-pub fn reader_for(kind: Kind) -> Box<dyn Reader> {
+pub fn reader_for(kind: Kind) -> Box<dyn Reader + Send> {
     match kind {
         Kind::Feed => Box::new(Entries),
         Kind::Page => Box::new(Pages),
         Kind::Text => Box::new(Texts),
-        Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json => Box::new(Rows(kind)),
+        Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json => Box::new(Rows::new(kind)),
     }
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc::Sender;
 
-use crate::batch::{Batch, Position, Provenance};
-use crate::bookmark::Bookmark;
-use crate::event::{Event, Finished, Message, Outline, Status};
+use crate::batch::{Batch, Marks, Position, Provenance};
+use crate::event::{Event, Finished, Gap, Message, Outline, Status};
 use crate::kind::Kind;
 use crate::limits::MB;
 
@@ -19,6 +18,7 @@ pub struct BatchSender {
     channel: Sender<Message>,
     /// Sent ahead of the first batch, so a run in which everything fails never starts.
     pub outline: Outline,
+    pub is_incremental: bool,
     announced: bool,
     anything_opened: bool,
     batch: Batch,
@@ -33,6 +33,7 @@ impl BatchSender {
         Self {
             channel,
             outline: Outline { kind: Kind::Lines, host: None, total_bytes: None },
+            is_incremental: false,
             announced: false,
             anything_opened: false,
             batch: Batch::default(),
@@ -59,17 +60,16 @@ impl BatchSender {
         position: Position,
         text: &str,
         flaw: Option<String>,
-    ) -> &mut Batch {
+    ) {
         self.inputs += 1;
         self.batch.push(provenance, position, text, flaw);
-        &mut self.batch
     }
 
     /// Adds an input that shares nothing with its neighbours.
     pub(crate) fn push_whole(&mut self, provenance: Provenance, text: &str, flaw: Option<String>) {
         self.push(&Arc::new(provenance), Position::Whole, text, flaw);
         if self.is_full() {
-            self.flush(None);
+            self.flush();
         }
     }
 
@@ -78,13 +78,38 @@ impl BatchSender {
         self.batch.len() >= most || self.batch.data().len() >= BATCH_BYTES
     }
 
-    pub(crate) fn flush(&mut self, bookmark: Option<Bookmark>) {
-        if !self.batch.is_empty() {
+    /// Sends the inputs so far, and then starts on batches that have `marks`.
+    pub(crate) fn mark(&mut self, marks: Marks) {
+        if marks != self.batch.marks {
+            self.flush();
+            self.batch.marks = marks;
+        }
+    }
+
+    pub(crate) fn marks(&mut self) -> &mut Marks {
+        &mut self.batch.marks
+    }
+
+    /// Gives the last input a batch of its own, which has not been sent yet.
+    pub(crate) fn isolate_last(&mut self) {
+        let Some(last) = self.batch.len().checked_sub(1) else { return };
+        let alone = self.batch.subset([last]);
+        self.batch = self.batch.subset(0..last);
+        self.flush();
+        self.batch = alone;
+    }
+
+    pub(crate) fn flush(&mut self) {
+        if !self.batch.is_empty() || self.batch.marks.stand_alone() {
             self.announce();
-            let successor = self.batch.successor();
+            let mut successor = self.batch.successor();
+            let Marks { log_lines_read, is_piped, .. } = self.batch.marks;
+            successor.marks = Marks { log_lines_read, is_piped, ..Marks::default() };
             let mut batch = std::mem::replace(&mut self.batch, successor);
-            batch.bookmark = bookmark;
-            self.send(Message::Event(Event::Batch(batch)));
+            if self.is_incremental && log_lines_read.is_none() {
+                batch.hash_all();
+            }
+            self.send(Message::Event(Event::Batch(batch.into())));
         }
         for finished in std::mem::take(&mut self.finished) {
             self.send(Message::Event(Event::Finished(finished)));
@@ -94,7 +119,7 @@ impl BatchSender {
     pub(crate) fn idle(&mut self) {
         if self.inputs > self.inputs_when_idle {
             self.inputs_when_idle = self.inputs;
-            self.flush(None);
+            self.flush();
             self.send(Message::Event(Event::Idle));
         }
     }
@@ -103,16 +128,21 @@ impl BatchSender {
         self.send(Message::Event(Event::Warning(warning)));
     }
 
+    /// Warns of something that may have cost data.
+    pub fn report_gap(&self, gap: Gap) {
+        self.send(Message::Event(Event::Gap(gap)));
+    }
+
     pub fn finish(&mut self, finished: Finished) {
         self.anything_opened |= !matches!(finished.status, Status::Failed(_));
         self.finished.push(finished);
         if self.batch.is_empty() {
-            self.flush(None);
+            self.flush();
         }
     }
 
     pub fn end(mut self) {
-        self.flush(None);
+        self.flush();
         if self.anything_opened {
             self.announce();
         }

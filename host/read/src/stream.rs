@@ -106,12 +106,17 @@ impl Stream {
         matches!(self.supply, Supply::Pipe(_))
     }
 
-    /// Whether a program may still be writing to the file: it is plain, and changed `recently`.
-    pub(crate) fn may_grow(&self, recently: Duration) -> bool {
-        let Supply::File { file, .. } = &self.supply else { return true };
-        let modified = file.metadata().and_then(|metadata| metadata.modified());
-        let age = modified.ok().and_then(|modified| modified.elapsed().ok());
-        !self.compressed && age.is_none_or(|age| age < recently)
+    /// Whether a program may still be adding to it, if it has just changed.
+    pub(crate) fn may_grow(&self) -> bool {
+        !self.compressed
+    }
+
+    /// Whether nothing is left.
+    pub(crate) fn is_spent(&mut self) -> Result<bool> {
+        while self.buffer.is_empty() && self.flow != Flow::Ended {
+            self.fill()?;
+        }
+        Ok(self.buffer.is_empty())
     }
 
     /// Adds to the buffer. It at least doubles, so scanning it afresh each time stays linear.
@@ -162,14 +167,17 @@ impl Stream {
         Ok(self.buffer)
     }
 
-    /// From now on, buffers UTF-8. Returns the encoding in use: the byte order mark's, or `stated`.
-    pub(crate) fn decode(&mut self, stated: Option<&'static Encoding>) -> &'static Encoding {
-        let (encoding, mark) =
-            Encoding::for_bom(&self.buffer).unwrap_or((stated.unwrap_or(UTF_8), 0));
-        self.consume(mark);
+    /// The encoding that [`Self::decode`] will use: the byte order mark's, or `stated`.
+    pub(crate) fn encoding(&self, stated: Option<&'static Encoding>) -> &'static Encoding {
+        Encoding::for_bom(&self.buffer).map_or(stated.unwrap_or(UTF_8), |(encoding, _)| encoding)
+    }
+
+    /// From now on, buffers UTF-8.
+    pub(crate) fn decode(&mut self, stated: Option<&'static Encoding>) {
+        let encoding = self.encoding(stated);
+        self.consume(Encoding::for_bom(&self.buffer).map_or(0, |(_, mark)| mark));
         self.decoder = (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling());
         self.transcode(0);
-        encoding
     }
 
     fn transcode(&mut self, from: usize) {
@@ -183,10 +191,13 @@ impl Stream {
         self.buffer.extend_from_slice(text.as_bytes());
     }
 
-    /// Jumps over up to `count` bytes after an empty buffer, if that needs no reading.
-    pub(crate) fn jump(&mut self, count: u64) -> io::Result<u64> {
+    /// After an empty buffer, jumps to `margin` bytes before the end of the next `count`, or of the
+    /// file, if that needs no reading. Says how far.
+    pub(crate) fn jump(&mut self, count: u64, margin: u64) -> io::Result<u64> {
         match &mut self.supply {
             Supply::File { file, .. } if !self.compressed && self.decoder.is_none() => {
+                let left = file.metadata()?.len().saturating_sub(file.stream_position()?);
+                let count = count.min(left).saturating_sub(margin);
                 file.seek(SeekFrom::Current(i64::try_from(count).map_err(io::Error::other)?))?;
                 self.progress.fetch_add(count, Ordering::Relaxed);
                 Ok(count)
@@ -195,16 +206,17 @@ impl Stream {
         }
     }
 
-    /// The same file again from its start, undecoded and with its first bytes buffered.
-    pub(crate) fn restart(self) -> Result<Self> {
-        let Supply::File { mut file, start, .. } = self.supply else {
+    /// Goes back to the start of the file, and decodes it anew.
+    pub(crate) fn restart(&mut self, stated: Option<&'static Encoding>) -> Result<()> {
+        let Supply::File { file, start, .. } = &mut self.supply else {
             return Err(anyhow!("a pipe cannot be read twice"));
         };
-        self.progress.fetch_sub(file.stream_position()? - start, Ordering::Relaxed);
-        file.seek(SeekFrom::Start(start))?;
-        let mut stream = Self::of_file(file, &self.progress)?;
-        stream.fill()?;
-        Ok(stream)
+        self.progress.fetch_sub(file.stream_position()? - *start, Ordering::Relaxed);
+        file.seek(SeekFrom::Start(*start))?;
+        *self = Self::of_file(file.try_clone()?, &self.progress)?;
+        self.fill()?;
+        self.decode(stated);
+        Ok(())
     }
 }
 

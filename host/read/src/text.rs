@@ -9,7 +9,7 @@ use crate::reader::{Ending, Reader, Reading};
 pub(crate) struct Texts;
 
 impl Reader for Texts {
-    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
         let provenance = document.provenance();
         let Text { text, flaw } = document.into_text(Kind::Text)?;
         reading.sender.push_whole(provenance, &text, flaw);

@@ -1,6 +1,6 @@
 //! Compiled code on disk. It is native code, so it is only ever read from a private folder.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -31,6 +31,8 @@ impl Entry {
     /// `None` if the entry is missing or damaged.
     #[expect(unsafe_code)]
     pub(crate) fn load(&self, engine: &Engine) -> Option<Component> {
+        // Damaged code would crash the process.
+        trommel_files::verify(&File::open(&self.file).ok()?).ok()?;
         // SAFETY: only this user can write to the folder, and `store` puts nothing there but
         // wasmtime's own output. Entries are replaced by rename, so a mapped one never changes.
         unsafe { Component::deserialize_file(engine, &self.file) }.ok()
@@ -38,7 +40,7 @@ impl Entry {
 
     pub(crate) fn store(&self, code: &[u8]) -> anyhow::Result<()> {
         self.prune()?;
-        trommel_files::replace(&self.file, code)
+        trommel_files::write_checked(&self.file, code)
     }
 
     fn prune(&self) -> io::Result<()> {

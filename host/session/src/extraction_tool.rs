@@ -1,10 +1,9 @@
 //! Extraction as a tool, for an agent or an MCP client.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use futures::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -118,22 +117,24 @@ impl ExtractionTool {
             Some(_) => Target::Within(".trommel/extractors".into()),
             None => Target::Bundled("article".into()),
         };
-        let scratch = tempfile::tempdir()?;
-        let path = scratch.path().join("records.jsonl");
+        let (sender, mut receiver) = tokio::sync::mpsc::channel(MOST_RECORDS);
         let job = Job {
             sources,
             schema: target.schema(&self.host.root, schema)?,
+            schema_file: None,
             target,
-            output: Output { path: Some(path.clone()), ..Output::default() },
+            output: Output { channel: Some(sender), ..Output::default() },
             settings: self.settings.clone(),
         };
         let mut report = Report::default();
-        trommel_extract::extract(&self.host, job, &mut report).await?;
+        let mut records = Vec::new();
+        let collecting = async {
+            while let Some(record) = receiver.recv().await {
+                records.extend((records.len() < MOST_RECORDS).then_some(record));
+            }
+        };
+        tokio::join!(trommel_extract::extract(&self.host, job, &mut report), collecting).0?;
 
-        let file = std::fs::File::open(path).with_context(|| report.to_string())?;
-        let lines = BufReader::new(file).lines().take(MOST_RECORDS);
-        let records =
-            lines.map(|line| Ok(serde_json::from_str(&line?)?)).collect::<Result<Vec<Value>>>()?;
         let mut message = report.to_string();
         if report.records > MOST_RECORDS as u64 {
             message += &format!("; only the first {MOST_RECORDS} are given");

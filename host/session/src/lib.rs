@@ -9,6 +9,7 @@ mod model;
 mod request;
 mod schema;
 mod session;
+pub mod values;
 
 pub use extraction_tool::{ExtractionTool, SourceArguments};
 pub use model::ModelChoice;

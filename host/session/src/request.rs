@@ -1,12 +1,15 @@
 //! An extraction as it is asked for, from its first check to its saved report.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use futures::FutureExt;
 use serde_json::json;
-use trommel_error::usage;
+use trommel_error::{ErrorKind, of_kind, usage};
 use trommel_extract::{Answers, Job, Output, Report, Settings, Target};
-use trommel_journal::{Status, without_credentials};
+use trommel_files::{named_file, write_named};
+use trommel_journal::Status;
 
 use crate::model::ModelChoice;
 use crate::schema::SchemaSource;
@@ -32,8 +35,8 @@ impl Session {
     /// Does `request` as one run of the journal. `report` says how far it got, also if it fails.
     pub async fn extract(&self, request: Request, report: &mut Report) -> Result<Status> {
         self.check_files(&request).map_err(usage)?;
-        let file = request.report.as_ref().map(|path| self.root.join(path));
-        let save = |report: &Report| file.as_ref().map_or(Ok(()), |file| save(report, file));
+        let file = request.report.clone();
+        let save = |report: &Report| file.as_ref().map_or(Ok(()), |file| self.save(report, file));
         // First, so that the last run's report never passes for this one's.
         save(&Report { error: Some("the run did not finish".into()), ..Report::default() })?;
         let result = self.run_request(request, report).await;
@@ -42,22 +45,32 @@ impl Session {
     }
 
     async fn run_request(&self, request: Request, report: &mut Report) -> Result<Status> {
-        let Request { sources, reading, model, mut settings, output, .. } = request;
+        let Request { sources, mut reading, model, mut settings, mut output, .. } = request;
+        output.incremental |= output.redo;
+        reading.written = self.written(output.file().into_iter().chain(request.report.as_deref()));
+        let schema_file = match &request.schema {
+            Some(SchemaSource::File(path)) => Some(path.clone()),
+            _ => None,
+        };
         let target = match &request.extractor {
             Some(name) => Target::named(&self.root, name)?,
             None if request.direct => Target::Direct,
             None => Target::default(),
         };
-        let schema = target.schema(&self.root, self.schema(request.schema).await?)?;
+        let schema = self.schema(request.schema).await.and_then(|it| target.schema(&self.root, it));
+        let schema = schema.map_err(of_kind(ErrorKind::Schema))?;
         if let Some(path) = &request.examples {
             settings.answers = Answers::load(&self.root.join(path), &schema)?;
         }
-        let job = Job { sources: self.sources(sources, reading), schema, target, output, settings };
+        let sources = self.sources(sources, reading);
+        let job = Job { sources, schema, schema_file, target, output, settings };
 
         let run = self.start_run("extract").await?;
         let result = async {
-            let host = self.host(&run, self.model(&model, &run)?)?;
-            trommel_extract::extract(&host, job, report).await
+            let model = self.model(&model, &run).map_err(of_kind(ErrorKind::Model))?;
+            let host = self.host(&run, model)?;
+            // Boxed, or a caller's future is too deep for the compiler's default limit.
+            trommel_extract::extract(&host, job, report).boxed().await
         };
         let result = result.await.map(|()| report.status());
         finish_run(&run, result, json!(report)).await
@@ -85,13 +98,20 @@ impl Session {
         }
         Ok(())
     }
-}
 
-fn save(report: &Report, path: &Path) -> Result<()> {
-    let mut report = report.clone();
-    let sources =
-        report.sources.iter_mut().flat_map(|it| it.error.iter_mut().chain([&mut it.source]));
-    sources.chain(&mut report.error).for_each(|text| *text = without_credentials(text));
-    let text = format!("{:#}\n", json!(report));
-    std::fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))
+    /// The real paths of `files`, and of those that SQLite keeps beside a database.
+    fn written<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
+        let files = files.filter_map(|file| named_file(&self.root, file).ok());
+        let with_ending = |file: &Path, ending| {
+            OsString::from_iter([file.as_os_str(), OsStr::new(ending)]).into()
+        };
+        files
+            .flat_map(|file| ["", "-journal", "-wal", "-shm"].map(|it| with_ending(&file, it)))
+            .collect()
+    }
+
+    fn save(&self, report: &Report, path: &Path) -> Result<()> {
+        write_named(&self.root, path, format!("{:#}\n", report.to_json()))
+            .map_err(of_kind(ErrorKind::Output))
+    }
 }

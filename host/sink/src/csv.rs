@@ -1,102 +1,146 @@
-//! Records as CSV rows that a spreadsheet will not run.
+//! Records as CSV rows that a spreadsheet will not run, and those rows as records again.
 
 use std::borrow::Cow;
-use std::io::{Read, Write};
+use std::cell::RefCell;
+use std::io::{self, Read, Write};
 
-use anyhow::{Error, Result, anyhow};
-use trommel_error::{Hint, hinted};
+use anyhow::{Result, anyhow};
+use csv::ByteRecord;
+use serde_json::{Number, Value};
+use trommel_error::{Hint, clip};
 
-use crate::Column;
+use crate::options::{Column, ColumnType};
 use crate::record::{self, Cell, Header};
 
 pub(crate) struct Csv {
     header: Header,
-    /// How many columns the header line has.
+    /// How many columns the file's header line has.
     declared: usize,
+    numeric: Vec<String>,
+    /// Kept, because making one takes longer than a row does.
+    writer: csv::Writer<Rows>,
+}
+
+/// What a CSV writer has flushed. It lends what it wraps only by shared reference.
+#[derive(Default)]
+struct Rows(RefCell<Vec<u8>>);
+
+impl Write for Rows {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.get_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Csv {
     pub(crate) fn new(columns: &[Column]) -> Self {
-        let header = Header::new(columns.iter().map(|column| column.name.clone()));
-        Self { header, declared: columns.len() }
-    }
-
-    pub(crate) fn header_line(&self) -> Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.titles().map(Cow::into_owned))?;
-        Ok(writer.into_inner()?)
-    }
-
-    pub(crate) fn write(&mut self, lines: &[u8], out: &mut impl Write) -> Result<()> {
-        // Rows are gathered first because a CSV writer flushes whatever it wraps.
-        let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-        for line in record::lines(lines)? {
-            for value in self.header.row(line)? {
-                let text = match Cell::of(value)? {
-                    Cell::Null => Cow::Borrowed(""),
-                    Cell::Text(text) => inert(text),
-                    _ => Cow::Borrowed(value.get()),
-                };
-                writer.write_field(text.as_bytes())?;
-            }
-            writer.write_record(None::<&[u8]>)?;
+        let is_numeric = |it: &&Column| matches!(it.ty, ColumnType::Integer | ColumnType::Number);
+        Self {
+            header: Header::new(columns.iter().map(|column| column.name.clone())),
+            declared: columns.len(),
+            numeric: columns.iter().filter(is_numeric).map(|it| it.name.clone()).collect(),
+            writer: csv::WriterBuilder::new().flexible(true).from_writer(Rows::default()),
         }
-        Ok(out.write_all(&writer.into_inner()?)?)
     }
 
-    /// Whether records brought fields that the header line lacks.
+    /// Takes on the columns of a file that is to be added to. Those that it lacks follow them.
+    pub(crate) fn adopt_header(&mut self, existing: impl Read) -> Result<()> {
+        let mut reader = csv::Reader::from_reader(existing);
+        let titles = reader.byte_headers()?.iter().map(String::from_utf8_lossy);
+        let found: Vec<String> = titles.map(|title| without_guard(&title).to_owned()).collect();
+        let wanted = self.header.names();
+        if !wanted.is_empty() && !wanted.iter().any(|name| found.contains(name)) {
+            let (found, wanted) = (found.join(","), wanted.join(","));
+            let found = clip(&found, 400);
+            return Err(anyhow!("its header is `{found}`, but the records have `{wanted}`"))
+                .hint("move the file away to start over");
+        }
+        self.declared = found.len();
+        let wanted = std::mem::replace(&mut self.header, Header::new(found));
+        self.header.extend(wanted.names());
+        Ok(())
+    }
+
+    /// Writes the header line, for every column so far.
+    pub(crate) fn declare(&mut self, out: &mut impl Write) -> Result<()> {
+        self.declared = self.header.names().len();
+        let titles = self.header.names().iter().map(|name| guarded(name.into()).into_owned());
+        self.writer.write_record(titles)?;
+        self.hand_over(out)
+    }
+
+    /// Whether there are fields that the header line lacks.
     pub(crate) fn is_outgrown(&self) -> bool {
         self.header.names().len() > self.declared
     }
 
-    /// Copies what was written under a header line that has every field.
-    pub(crate) fn widen(&self, narrow: impl Read, mut out: impl Write) -> Result<()> {
-        out.write_all(&self.header_line()?)?;
-        let mut writer = csv::Writer::from_writer(out);
-        for row in csv::ReaderBuilder::new().flexible(true).from_reader(narrow).byte_records() {
-            let row = row?;
-            let cells = row.iter().chain(std::iter::repeat(&[][..]));
-            writer.write_record(cells.take(self.header.names().len()))?;
+    pub(crate) fn write(&mut self, lines: &str, out: &mut impl Write) -> Result<()> {
+        for line in lines.lines() {
+            for value in self.header.row(line)? {
+                let text = match Cell::of(value)? {
+                    Cell::Null => Cow::Borrowed(""),
+                    Cell::Text(text) => guarded(text),
+                    _ => Cow::Borrowed(value.get()),
+                };
+                self.writer.write_field(text.as_bytes())?;
+            }
+            self.writer.write_record(None::<&[u8]>)?;
         }
-        Ok(writer.flush()?)
+        self.hand_over(out)
     }
 
-    /// Why a file that is only added to cannot be widened.
-    pub(crate) fn outgrown(&self) -> Error {
-        let name = &self.header.names()[self.declared];
-        hinted(
-            anyhow!("a record has the field `{name}`, which the header lacks"),
-            "list the field in the schema and start a new file, or write to `.jsonl` or `.db`",
-        )
+    /// Makes room for the fields of `record`, which is written later.
+    pub(crate) fn expect(&mut self, record: &str) -> Result<()> {
+        self.header.row(record).map(drop)
     }
 
-    pub(crate) fn check_header(&self, existing: impl Read) -> Result<()> {
-        let mut reader = csv::Reader::from_reader(existing);
-        let found: Vec<_> = reader.byte_headers()?.iter().map(String::from_utf8_lossy).collect();
-        let wanted: Vec<_> = self.titles().collect();
-        if found == wanted {
-            return Ok(());
+    /// Writes `row` as it was read, with a cell for every column.
+    pub(crate) fn copy(&mut self, row: &ByteRecord, out: &mut impl Write) -> Result<()> {
+        let missing = self.header.names().len().saturating_sub(row.len());
+        self.writer.write_record(row.iter().chain(std::iter::repeat_n(&[][..], missing)))?;
+        self.hand_over(out)
+    }
+
+    fn hand_over(&mut self, out: &mut impl Write) -> Result<()> {
+        self.writer.flush()?;
+        let mut rows = self.writer.get_ref().0.borrow_mut();
+        out.write_all(&rows)?;
+        rows.clear();
+        Ok(())
+    }
+
+    pub(crate) fn record(&self, row: &ByteRecord) -> String {
+        let mut record = String::new();
+        for (name, cell) in self.header.names().iter().zip(row).filter(|(_, it)| !it.is_empty()) {
+            let text = String::from_utf8_lossy(cell);
+            if self.numeric.contains(name) && text.parse::<Number>().is_ok() {
+                record::push_field(&mut record, name, text);
+            } else {
+                record::push_field(&mut record, name, Value::from(text));
+            }
         }
-        Err(anyhow!(
-            "its header is `{}`, but the records have `{}`",
-            trommel_error::clip(&found.join(","), 400),
-            wanted.join(",")
-        ))
-        .hint("move the file away to start over, or write to `.db`, which adds columns")
-    }
-
-    fn titles(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.header.names().iter().map(|name| inert(name.into()))
+        record::close(record)
     }
 }
 
 /// Puts `'` before text that a spreadsheet would take for a formula.
-fn inert(text: Cow<'_, str>) -> Cow<'_, str> {
-    let is_formula = match text.trim_start().as_bytes() {
+fn guarded(text: Cow<'_, str>) -> Cow<'_, str> {
+    if is_formula(&text) { format!("'{text}").into() } else { text }
+}
+
+pub(crate) fn without_guard(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
+}
+
+fn is_formula(text: &str) -> bool {
+    match text.trim_start().as_bytes() {
+        _ if text.starts_with(['\t', '\r']) => true,
         [b'=' | b'@', ..] => true,
         // A lone sign or a signed number computes nothing.
         [b'+' | b'-', rest @ ..] => !rest.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.'),
         _ => false,
-    };
-    if is_formula || text.starts_with(['\t', '\r']) { format!("'{text}").into() } else { text }
+    }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::csv::Csv;
 use crate::options::Syntax;
-use crate::{Column, record, xml, yaml};
+use crate::{Column, xml, yaml};
 
 /// Bytes gathered before a write to the system.
 pub(crate) const BUFFER: usize = 64 * 1024;
@@ -14,7 +14,7 @@ pub(crate) const BUFFER: usize = 64 * 1024;
 pub(crate) enum Encoder {
     JsonLines,
     Json { is_empty: bool },
-    Csv(Csv),
+    Csv(Box<Csv>),
     Yaml { is_empty: bool },
     Xml,
 }
@@ -24,38 +24,39 @@ impl Encoder {
         match syntax {
             Syntax::JsonLines => Self::JsonLines,
             Syntax::Json => Self::Json { is_empty: true },
-            Syntax::Csv => Self::Csv(Csv::new(columns)),
+            Syntax::Csv => Self::Csv(Csv::new(columns).into()),
             Syntax::Yaml => Self::Yaml { is_empty: true },
             Syntax::Xml => Self::Xml,
         }
     }
 
-    pub(crate) fn opening(&self) -> Result<Vec<u8>> {
-        Ok(match self {
-            Self::JsonLines | Self::Yaml { .. } => Vec::new(),
-            Self::Json { .. } => "[".into(),
-            Self::Csv(csv) => csv.header_line()?,
-            Self::Xml => xml::OPENING.into(),
-        })
+    pub(crate) fn open(&mut self, out: &mut impl Write) -> Result<()> {
+        match self {
+            Self::JsonLines | Self::Yaml { .. } => {}
+            Self::Json { .. } => out.write_all(b"[")?,
+            Self::Csv(csv) => csv.declare(out)?,
+            Self::Xml => out.write_all(xml::OPENING.as_bytes())?,
+        }
+        Ok(())
     }
 
-    pub(crate) fn write(&mut self, lines: &[u8], out: &mut impl Write) -> Result<()> {
+    pub(crate) fn write(&mut self, lines: &str, out: &mut impl Write) -> Result<()> {
         match self {
-            Self::JsonLines => out.write_all(lines)?,
+            Self::JsonLines => out.write_all(lines.as_bytes())?,
             Self::Json { is_empty } => {
-                for line in record::lines(lines)? {
+                for line in lines.lines() {
                     write!(out, "{}\n  {line}", if *is_empty { "" } else { "," })?;
                     *is_empty = false;
                 }
             }
             Self::Csv(csv) => csv.write(lines, out)?,
             Self::Yaml { is_empty } => {
-                for line in record::lines(lines)? {
+                for line in lines.lines() {
                     yaml::write(line, out)?;
                     *is_empty = false;
                 }
             }
-            Self::Xml => record::lines(lines)?.try_for_each(|line| xml::write(line, out))?,
+            Self::Xml => lines.lines().try_for_each(|line| xml::write(line, out))?,
         }
         Ok(())
     }
@@ -70,11 +71,8 @@ impl Encoder {
         }
     }
 
-    /// The CSV encoder, if records brought fields that its header line lacks.
-    pub(crate) fn outgrown_csv(&self) -> Option<&Csv> {
-        match self {
-            Self::Csv(csv) if csv.is_outgrown() => Some(csv),
-            _ => None,
-        }
+    /// Whether records brought fields that a header line lacks.
+    pub(crate) fn is_outgrown(&self) -> bool {
+        matches!(self, Self::Csv(csv) if csv.is_outgrown())
     }
 }

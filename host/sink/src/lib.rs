@@ -1,25 +1,33 @@
 //! How records are kept, and what an output already holds.
 //!
-//! [`open`] gives the [`Sink`] that a file's extension names.
+//! [`open`] gives the [`Sink`] for a [`Destination`]. A record is known by its [`fingerprint`], or
+//! by its key.
 
-mod append;
 mod checkpoint;
 mod csv;
+mod draft;
+mod edits;
 mod encode;
+mod file;
+mod identity;
 mod lock;
+mod multiset;
 mod open;
 mod options;
 mod record;
-mod replace;
+mod rewrite;
 mod sink;
 mod sqlite;
-mod stdout;
+mod stream;
 mod table;
+mod values;
 mod xml;
 mod yaml;
 
 pub use checkpoint::{Checkpoint, Resumed};
+pub use identity::{ORIGIN, filled_fields, fingerprint, key_hash};
+pub use multiset::{Multiset, Taken};
 pub use open::open;
-pub use options::{Column, ColumnType, DEFAULT_TABLE, Options};
-pub use sink::Sink;
-pub use stdout::ClosedPipe;
+pub use options::{Column, ColumnType, DEFAULT_TABLE, Destination, Options};
+pub use sink::{Changes, Sink, Visit};
+pub use stream::ClosedPipe;

@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -17,13 +17,26 @@ pub(crate) struct Lock {
     target: PathBuf,
 }
 
+/// A write that is about to be made, or was the last.
+pub(crate) struct Claim {
+    /// As in the job's checkpoint.
+    pub writer: String,
+    pub bytes: Range<u64>,
+}
+
 impl Lock {
-    pub(crate) fn acquire(output: &Path) -> Result<Self> {
-        let target = resolve(output)?;
+    pub(crate) fn acquire(root: &Path, output: &Path) -> Result<Self> {
+        // Every name of a file shares one lock, and a link stays a link.
+        let target = trommel_files::named_file(root, output)?;
+        if let Ok(existing) = fs::metadata(&target) {
+            ensure!(existing.is_file(), "it is not a regular file");
+            ensure!(!existing.permissions().readonly(), "it is read-only");
+        }
         let path = sibling(&target, "lock");
         loop {
+            let mut options = File::options();
             let file =
-                File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+                trommel_files::open_unlinked(&path, options.read(true).write(true).create(true))?;
             match file.try_lock() {
                 // The last holder may have removed the file between our opening and locking it.
                 Ok(()) if is_removed(&file)? => {}
@@ -47,24 +60,25 @@ impl Lock {
         sibling(&self.target, purpose)
     }
 
-    /// Notes that these bytes of the output are, or are about to be, this run's.
-    pub(crate) fn claim(&mut self, bytes: Range<u64>) -> io::Result<()> {
+    pub(crate) fn claim(&mut self, Claim { writer, bytes }: Claim) -> io::Result<()> {
         self.file.rewind()?;
         // One write of a fixed width, so that a kill leaves the old note or the new.
-        self.file.write_all(format!("v1 {:020} {:020}\n", bytes.start, bytes.end).as_bytes())
+        self.file
+            .write_all(format!("v2 {:020} {:020} {writer:16}\n", bytes.start, bytes.end).as_bytes())
     }
 
     pub(crate) fn sync(&self) -> io::Result<()> {
         self.file.sync_data()
     }
 
-    /// The bytes claimed by a run that did not finish.
-    pub(crate) fn claimed(&mut self) -> Option<Range<u64>> {
+    /// The claim of a run that did not finish.
+    pub(crate) fn claimed(&mut self) -> Option<Claim> {
         let mut note = String::new();
         self.file.rewind().ok()?;
         self.file.read_to_string(&mut note).ok()?;
-        let (start, end) = note.strip_prefix("v1 ")?.trim_end().split_once(' ')?;
-        Some(start.parse().ok()?..end.parse().ok()?)
+        let mut words = note.split_whitespace().skip(1);
+        let bytes = words.next()?.parse().ok()?..words.next()?.parse().ok()?;
+        Some(Claim { bytes, writer: words.next().unwrap_or_default().into() })
     }
 
     pub(crate) fn drop_claim(&mut self) -> io::Result<()> {
@@ -79,28 +93,6 @@ impl Drop for Lock {
         }
         // Closing is not enough while a child that is being spawned shares the descriptor.
         let _ = self.file.unlock();
-    }
-}
-
-/// Follows links, so that every name of a file shares one lock, and a link stays a link.
-fn resolve(output: &Path) -> Result<PathBuf> {
-    match fs::canonicalize(output) {
-        Ok(target) => {
-            ensure!(target.is_file(), "it is not a regular file");
-            ensure!(!fs::metadata(&target)?.permissions().readonly(), "it is read-only");
-            Ok(target)
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            let target = std::path::absolute(output)?;
-            if !target.parent().is_some_and(Path::is_dir) {
-                return Err(anyhow!("its folder does not exist")).hint("create the folder first");
-            }
-            match fs::read_link(&target) {
-                Ok(link) => resolve(&target.with_file_name("").join(link)),
-                Err(_) => Ok(target),
-            }
-        }
-        Err(error) => Err(error.into()),
     }
 }
 

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
+use serde_json::Value;
+use tokio::sync::mpsc::Sender;
 use trommel_error::{hinted, usage};
 
 /// The SQLite table, unless another is named.
@@ -11,16 +13,30 @@ pub const DEFAULT_TABLE: &str = "records";
 /// Where and how to write. The default is JSON Lines on stdout.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// The file, whose extension names the format. `None` and `-` mean stdout.
-    pub path: Option<PathBuf>,
+    pub destination: Destination,
     /// The SQLite table; `records` if left out.
     pub table: Option<String>,
-    /// The column by which SQLite rows are upserted.
+    /// The column by which rows are updated.
     pub key: Option<String>,
     /// The fields known in advance. CSV and SQLite add a column for any other that turns up.
     pub columns: Vec<Column>,
     /// Whether to add to the output rather than replace it.
     pub incremental: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub enum Destination {
+    #[default]
+    Stdout,
+    /// Its extension names the format.
+    File(PathBuf),
+    Channel(Sender<Value>),
+}
+
+impl Destination {
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
 }
 
 /// A top-level field of the records.
@@ -57,26 +73,30 @@ pub(crate) enum Syntax {
 }
 
 impl Options {
-    pub(crate) fn file(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|path| *path != Path::new("-"))
+    /// Refuses options that do not suit each other.
+    pub fn check(&self) -> Result<()> {
+        self.format().map(drop)
     }
 
     /// The format to write, if the other options suit it.
     pub(crate) fn format(&self) -> Result<Format> {
-        let format = self.file().map_or(Ok(Format::Text(Syntax::JsonLines)), Format::of)?;
-        if self.incremental
-            && matches!(format, Format::Text(Syntax::Json | Syntax::Yaml | Syntax::Xml))
-        {
+        let file = self.destination.file();
+        let format = file.map_or(Ok(Format::Text(Syntax::JsonLines)), Format::of)?;
+        let is_one_value =
+            matches!(format, Format::Text(Syntax::Json | Syntax::Yaml | Syntax::Xml));
+        if self.incremental && is_one_value {
             return Err(mistake(
                 anyhow!("`--incremental` cannot add to a JSON, YAML or XML file"),
                 "write to stdout, or to a `.jsonl`, `.csv` or `.db` file",
             ));
         }
-        for (flag, value) in [("--table", &self.table), ("--key", &self.key)] {
-            if value.is_some() && format != Format::Sqlite {
-                let error = anyhow!("`{flag}` applies only to SQLite");
-                return Err(mistake(error, "name a database, as in `--out records.db`"));
-            }
+        if self.key.is_some() && (is_one_value || file.is_none()) {
+            let error = anyhow!("`--key` needs an output whose rows can be updated");
+            return Err(mistake(error, "write to a `.jsonl`, `.csv` or `.db` file"));
+        }
+        if self.table.is_some() && format != Format::Sqlite {
+            let error = anyhow!("`--table` applies only to SQLite");
+            return Err(mistake(error, "name a database, as in `--out records.db`"));
         }
         self.check_table()?;
         self.check_key()?;

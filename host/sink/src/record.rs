@@ -1,18 +1,16 @@
 //! Records read just far enough to place each field, so numbers keep their every digit.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::fmt::{self, Write};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// As deep as `serde_json` reads.
 pub(crate) const MAX_DEPTH: usize = 128;
-
-/// The fields of an object, in order.
-pub(crate) struct Record<'a>(pub(crate) Vec<(Cow<'a, str>, &'a RawValue)>);
 
 /// One level of a JSON value.
 pub(crate) enum Cell<'a> {
@@ -27,30 +25,46 @@ pub(crate) enum Cell<'a> {
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-pub(crate) fn lines(bytes: &[u8]) -> Result<impl Iterator<Item = &str>> {
-    Ok(str::from_utf8(bytes)?.lines().filter(|line| !line.is_empty()))
+/// The fields of the object `json`, in order.
+pub(crate) fn fields(json: &str) -> Result<Vec<(Cow<'_, str>, &RawValue)>> {
+    let mut fields = Vec::new();
+    each_field(json, |name, value| fields.push((name, value)))?;
+    Ok(fields)
 }
 
-impl<'a> Record<'a> {
-    pub(crate) fn parse(json: &'a str) -> Result<Self> {
-        let mut parser = serde_json::Deserializer::from_str(json);
-        parser.deserialize_map(Self(Vec::new())).context("a record is not a JSON object")
-    }
+pub(crate) fn each_field<'a>(
+    json: &'a str,
+    visit: impl FnMut(Cow<'a, str>, &'a RawValue),
+) -> Result<()> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.deserialize_map(Fields(visit)).context("a record is not a JSON object")
 }
 
-impl<'a> Visitor<'a> for Record<'a> {
-    type Value = Self;
+struct Fields<F>(F);
+
+impl<'a, F: FnMut(Cow<'a, str>, &'a RawValue)> Visitor<'a> for Fields<F> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
         while let Some((Text(name), value)) = map.next_entry()? {
-            self.0.push((name, value));
+            (self.0)(name, value);
         }
-        Ok(self)
+        Ok(())
     }
+}
+
+/// Adds a field to the object that is being written to `record`. [`close`] ends it.
+pub(crate) fn push_field(record: &mut String, name: &str, json: impl fmt::Display) {
+    let opening = if record.is_empty() { '{' } else { ',' };
+    let _ = write!(record, "{opening}{}:{json}", Value::from(name));
+}
+
+pub(crate) fn close(record: String) -> String {
+    if record.is_empty() { "{}".into() } else { record + "}" }
 }
 
 impl<'a> Cell<'a> {
@@ -60,6 +74,7 @@ impl<'a> Cell<'a> {
             Some(b'n') => Self::Null,
             Some(b't') => Self::Boolean(true),
             Some(b'f') => Self::Boolean(false),
+            Some(b'"') if !json.contains('\\') => Self::Text(json[1..json.len() - 1].into()),
             Some(b'"') => Self::Text(serde_json::from_str::<Text<'_>>(json)?.0),
             Some(b'[') => Self::List(json),
             Some(b'{') => Self::Object(json),
@@ -83,10 +98,19 @@ impl Header {
         &self.0
     }
 
+    /// Adds the columns among `names` that it lacks.
+    pub(crate) fn extend<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        for name in names {
+            if !self.0.contains(name) {
+                self.0.push(name.clone());
+            }
+        }
+    }
+
     /// The record's value for each column.
     pub(crate) fn row<'a>(&mut self, json: &'a str) -> Result<Vec<&'a RawValue>> {
         let mut row = vec![RawValue::NULL; self.0.len()];
-        for (index, (name, value)) in Record::parse(json)?.0.into_iter().enumerate() {
+        for (index, (name, value)) in fields(json)?.into_iter().enumerate() {
             // Fields nearly always come in the order of the columns.
             let in_order = self.0.get(index).is_some_and(|column| *column == name);
             let column = in_order.then_some(index);

@@ -1,16 +1,17 @@
 //! The shape of a SQLite table, and the statements that fill it.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use rusqlite::types::Value;
-use rusqlite::{Connection, ErrorCode, params_from_iter};
-use serde_json::value::RawValue;
+use rusqlite::{Connection, ErrorCode, Params, params_from_iter};
 use trommel_error::Hint;
 
-use crate::record::{Cell, Header};
-use crate::{ColumnType, Options};
+use crate::options::{ColumnType, Options};
+use crate::record::{self, Header};
+use crate::sink::Changes;
+use crate::values::{to_json, to_sql};
 
 /// The column in which an incremental run notes the input that each row came from.
-const INPUT: &str = "_input";
+pub(crate) const INPUT: &str = "_input";
 
 pub(crate) struct Table {
     name: String,
@@ -18,10 +19,13 @@ pub(crate) struct Table {
     header: Header,
     /// The types of the columns known in advance.
     types: Vec<ColumnType>,
+    /// Columns that only earlier records have.
+    former: Vec<(String, Option<ColumnType>)>,
     key: Option<usize>,
     incremental: bool,
     insert: String,
-    remove_input: String,
+    update_by_key: String,
+    update_by_rowid: String,
 }
 
 impl Table {
@@ -40,7 +44,9 @@ impl Table {
             types,
             incremental: options.incremental,
             insert: String::new(),
-            remove_input: format!("DELETE FROM {} WHERE {INPUT} = ?", quote(&name)),
+            update_by_key: String::new(),
+            update_by_rowid: String::new(),
+            former: Vec::new(),
             name,
         })
     }
@@ -53,11 +59,10 @@ impl Table {
         Ok(db.table_exists(None, self.name())?)
     }
 
-    pub(crate) fn clear(&self, db: &Connection) -> Result<()> {
-        if self.exists(db)? {
-            db.execute(&format!("DELETE FROM {}", quote(&self.name)), [])?;
-        }
-        Ok(())
+    /// Says how many rows there were.
+    pub(crate) fn clear(&self, db: &Connection) -> Result<u64> {
+        let sql = format!("DELETE FROM {}", quote(&self.name));
+        Ok(if self.exists(db)? { db.execute(&sql, [])? as u64 } else { 0 })
     }
 
     /// Creates the table, or brings the one that is there up to the schema.
@@ -65,18 +70,17 @@ impl Table {
         let table = quote(&self.name);
         db.execute(&format!("CREATE TABLE IF NOT EXISTS {table} ({})", self.definition(0)), [])?;
         self.add_columns(db)?;
-        if self.incremental {
-            let index = quote(&format!("_trommel_input_{}", self.name));
-            db.execute(&format!("CREATE INDEX IF NOT EXISTS {index} ON {table} ({INPUT})"), [])?;
-        }
         self.index_key(db)
     }
 
+    /// Each column's name and declared type.
+    fn existing_columns(&self, db: &Connection) -> Result<Vec<(String, String)>> {
+        let mut select = db.prepare("SELECT name, upper(type) FROM pragma_table_info(?)")?;
+        Ok(select.query_map([&self.name], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
     fn add_columns(&mut self, db: &Connection) -> Result<()> {
-        let existing: Vec<(String, String)> = db
-            .prepare("SELECT name, upper(type) FROM pragma_table_info(?)")?
-            .query_map([&self.name], |row| row.try_into())?
-            .collect::<Result<_, _>>()?;
+        let existing = self.existing_columns(db)?;
         let names = self.header.names();
         for (column, name) in names.iter().enumerate() {
             if let Some(twin) = names[..column].iter().find(|twin| twin.eq_ignore_ascii_case(name))
@@ -91,7 +95,8 @@ impl Table {
                 }
             }
         }
-        self.insert = self.insert_statement();
+        self.former.retain(|(name, _)| !names.contains(name));
+        self.write_statements();
         Ok(())
     }
 
@@ -127,25 +132,68 @@ impl Table {
         }
     }
 
-    /// Whether there are rows that neither a key nor their input would replace.
-    pub(crate) fn has_unclaimed_rows(&self, db: &Connection) -> Result<bool> {
-        let sql = format!("SELECT 1 FROM {} WHERE {INPUT} IS NULL", quote(&self.name));
-        Ok(self.key.is_none() && db.prepare(&sql)?.exists([])?)
+    /// Lets the rows of an input be found. Most jobs never look for them.
+    pub(crate) fn index_inputs(&self, db: &Connection) -> Result<()> {
+        let (index, table) = (quote(&format!("_trommel_input_{}", self.name)), quote(&self.name));
+        db.execute(&format!("CREATE INDEX IF NOT EXISTS {index} ON {table} ({INPUT})"), [])?;
+        Ok(())
     }
 
-    pub(crate) fn remove_input(&self, db: &Connection, input: &str) -> Result<()> {
-        if self.incremental {
-            db.prepare_cached(&self.remove_input)?.execute([input])?;
+    /// The columns that records fill, or once did.
+    pub(crate) fn record_columns(&self) -> Vec<String> {
+        let names = self.header.names().iter().chain(self.former.iter().map(|(name, _)| name));
+        names.filter(|name| !self.incremental || *name != INPUT).cloned().collect()
+    }
+
+    /// Counts the columns `written` among those of a row's record. If that is not known, those with
+    /// no type are taken to be.
+    pub(crate) fn recall_columns(&mut self, db: &Connection, written: &[String]) -> Result<()> {
+        let others = self.existing_columns(db)?.into_iter().filter(|(name, ty)| {
+            !self.header.names().iter().any(|it| it.eq_ignore_ascii_case(name))
+                && if written.is_empty() { ty.is_empty() } else { written.contains(name) }
+        });
+        self.former = others
+            .map(|(name, ty)| (name, (ty == "BOOLEAN").then_some(ColumnType::Boolean)))
+            .collect();
+        Ok(())
+    }
+
+    /// Visits the rowid, record and input of each row that meets `condition`, oldest first.
+    pub(crate) fn each_row(
+        &self,
+        db: &Connection,
+        (condition, parameters): (&str, impl Params),
+        mut visit: impl FnMut(i64, &str, Option<&str>) -> Result<()>,
+    ) -> Result<()> {
+        let types = self.types.iter().copied().map(Some).chain(std::iter::repeat(None));
+        let former = self.former.iter().map(|(name, ty)| (name, *ty));
+        let columns: Vec<_> = self.header.names().iter().zip(types).chain(former).collect();
+        let names: Vec<_> = columns.iter().map(|(name, _)| quote(name)).collect();
+        let (names, table) = (names.join(", "), quote(&self.name));
+        let sql =
+            format!("SELECT {names}, _rowid_ FROM {table} WHERE {condition} ORDER BY _rowid_");
+        let mut select = db.prepare_cached(&sql)?;
+        let mut rows = select.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            let (mut record, mut input) = (String::new(), None);
+            for (at, (name, ty)) in columns.iter().enumerate() {
+                match row.get_ref(at)? {
+                    value if Some(at) == self.input_column() => input = value.as_str().ok(),
+                    value => record::push_field(&mut record, name, to_json(value, *ty)),
+                }
+            }
+            visit(row.get(columns.len())?, &record::close(record), input)?;
         }
         Ok(())
     }
 
-    pub(crate) fn insert(
+    /// A value for each column, of which there may now be more.
+    pub(crate) fn values(
         &mut self,
         db: &Connection,
-        input: Option<&str>,
+        input: &str,
         json: &str,
-    ) -> Result<()> {
+    ) -> Result<Vec<Value>> {
         let width = self.header.names().len();
         let row = self.header.row(json)?;
         if row.len() > width {
@@ -154,37 +202,83 @@ impl Table {
         let cells =
             row.iter().enumerate().map(|(column, cell)| to_sql(cell, self.types.get(column)));
         let mut values = cells.collect::<Result<Vec<_>>>()?;
-        if self.incremental {
-            let column = self.types.len() - 1;
-            anyhow::ensure!(
+        if let Some(column) = self.input_column() {
+            ensure!(
                 row[column].get() == "null",
                 "`--incremental` needs the column `{INPUT}` for itself"
             );
-            values[column] = input.map(String::from).into();
+            values[column] = input.to_owned().into();
         }
-        if self.key.is_some_and(|key| row[key].get() == "null") {
-            // Null equals no key, so each run would add this record once more.
-            let same = self.list(|column| format!("{column} IS ?"), " AND ");
-            let sql = format!("DELETE FROM {} WHERE {same}", quote(&self.name));
-            db.prepare_cached(&sql)?.execute(params_from_iter(&values))?;
+        Ok(values)
+    }
+
+    /// The quoted name of the key, if there is one and `values` leave it null.
+    pub(crate) fn null_key(&self, values: &[Value]) -> Option<String> {
+        let key = self.key.filter(|key| values[*key] == Value::Null)?;
+        Some(quote(&self.header.names()[key]))
+    }
+
+    /// Adds a row, or updates the one with its key.
+    pub(crate) fn upsert(
+        &self,
+        db: &Connection,
+        values: &[Value],
+        changes: &mut Changes,
+    ) -> Result<()> {
+        let run = |sql| db.prepare_cached(sql)?.execute(params_from_iter(values));
+        match run(&self.insert)? {
+            0 => changes.updated += run(&self.update_by_key)? as u64,
+            _ => changes.added += 1,
         }
-        db.prepare_cached(&self.insert)?.execute(params_from_iter(&values))?;
         Ok(())
     }
 
-    fn insert_statement(&self) -> String {
-        let (columns, values) = (self.list(|column| column, ", "), self.list(|_| "?".into(), ", "));
-        let insert = format!("INSERT INTO {} ({columns}) VALUES ({values})", quote(&self.name));
-        let Some(key) = self.key else { return insert };
-        let updates = self.list(|column| format!("{column} = excluded.{column}"), ", ");
-        format!(
-            "{insert} ON CONFLICT ({}) DO UPDATE SET {updates}",
-            quote(&self.header.names()[key])
-        )
+    pub(crate) fn update(&self, db: &Connection, rowid: i64, mut values: Vec<Value>) -> Result<()> {
+        values.push(rowid.into());
+        db.prepare_cached(&self.update_by_rowid)?.execute(params_from_iter(values))?;
+        Ok(())
     }
 
-    fn list(&self, item: impl Fn(String) -> String, separator: &str) -> String {
-        self.header.names().iter().map(|name| item(quote(name))).collect::<Vec<_>>().join(separator)
+    pub(crate) fn delete(&self, db: &Connection, rowid: i64) -> Result<()> {
+        let sql = format!("DELETE FROM {} WHERE _rowid_ = ?", quote(&self.name));
+        db.prepare_cached(&sql)?.execute([rowid])?;
+        Ok(())
+    }
+
+    /// `None` with a key, as such a table may have no rowids.
+    pub(crate) fn last_row(&self, db: &Connection) -> Result<Option<u64>> {
+        let sql = format!("SELECT max(coalesce(max(_rowid_), 0), 0) FROM {}", quote(&self.name));
+        let last = self.key.is_none().then(|| db.query_row(&sql, [], |row| row.get::<_, i64>(0)));
+        Ok(last.transpose()?.map(i64::unsigned_abs))
+    }
+
+    fn input_column(&self) -> Option<usize> {
+        self.incremental.then(|| self.types.len() - 1)
+    }
+
+    fn write_statements(&mut self) {
+        let (table, names) = (quote(&self.name), self.header.names());
+        let columns = self.list(|name, _| Some(name), ", ");
+        let values = self.list(|_, value| Some(value), ", ");
+        let insert = format!("INSERT INTO {table} ({columns}) VALUES ({values})");
+        let update = format!("UPDATE {table} SET ({columns}) = ({values})");
+        self.update_by_rowid = format!("{update} WHERE _rowid_ = ?{}", names.len() + 1);
+        let Some(key) = self.key else { return self.insert = insert };
+        let (key, value) = (quote(&names[key]), key + 1);
+        let is_input = |name: &str| self.incremental && name == quote(INPUT);
+        let differs = self.list(
+            |name, value| (!is_input(&name)).then(|| format!("{name} IS NOT {value}")),
+            " OR ",
+        );
+        self.update_by_key = format!("{update} WHERE {key} = ?{value} AND ({differs})");
+        self.insert = format!("{insert} ON CONFLICT ({key}) DO NOTHING");
+    }
+
+    /// What `item` makes of each column's quoted name and its parameter.
+    fn list(&self, item: impl Fn(String, String) -> Option<String>, separator: &str) -> String {
+        let columns = (1..).zip(self.header.names());
+        let items = columns.filter_map(|(number, name)| item(quote(name), format!("?{number}")));
+        items.collect::<Vec<_>>().join(separator)
     }
 
     fn definition(&self, column: usize) -> String {
@@ -201,24 +295,6 @@ impl Table {
             None => "",
         }
     }
-}
-
-fn to_sql(value: &RawValue, ty: Option<&ColumnType>) -> Result<Value> {
-    Ok(match Cell::of(value)? {
-        Cell::Null => Value::Null,
-        _ if ty == Some(&ColumnType::Json) => value.get().to_owned().into(),
-        Cell::List(json) | Cell::Object(json) => json.to_owned().into(),
-        Cell::Boolean(boolean) => boolean.into(),
-        Cell::Text(text) => text.into_owned().into(),
-        Cell::Number(digits) => match digits.parse::<i64>() {
-            Ok(integer) => integer.into(),
-            // Only a blob keeps SQLite from rounding an integer that is too big for it.
-            Err(_) if ty != Some(&ColumnType::Number) && !digits.contains(['.', 'e', 'E']) => {
-                Value::Blob(digits.into())
-            }
-            Err(_) => digits.parse::<f64>()?.into(),
-        },
-    })
 }
 
 fn quote(name: &str) -> String {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::value::RawValue;
 
-use crate::record::{Cell, Record};
+use crate::record::{Cell, fields};
 
 pub(crate) const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<records>\n";
 pub(crate) const CLOSING: &str = "</records>\n";
@@ -29,7 +29,7 @@ fn element(name: &str, value: &RawValue, depth: usize, out: &mut impl Write) -> 
         Cell::Null => return Ok(writeln!(out, " null=\"true\"/>")?),
         Cell::Text(text) => return Ok(writeln!(out, ">{}</{tag}>", escape(&text))?),
         Cell::Boolean(_) | Cell::Number(_) => return Ok(writeln!(out, ">{value}</{tag}>")?),
-        Cell::Object(json) => Record::parse(json)?.0,
+        Cell::Object(json) => fields(json)?,
         Cell::List(json) => {
             let items: Vec<&RawValue> = serde_json::from_str(json)?;
             items.into_iter().map(|item| ("item".into(), item)).collect()

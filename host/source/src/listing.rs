@@ -1,6 +1,6 @@
 //! Pages that lead on to further pages.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail};
 use trommel_fetch::{Expected, Location, SourceRef, url_id};
@@ -16,6 +16,8 @@ pub(crate) struct Listing<'a> {
     pub opener: &'a Opener,
     /// The ids of what the run has read.
     pub seen: &'a mut HashSet<String>,
+    /// For each site, whether any of its first pages has led to a second.
+    pub has_next: &'a mut BTreeMap<String, bool>,
     pub reading: Reading<'a>,
 }
 
@@ -23,11 +25,15 @@ impl Listing<'_> {
     /// Reads a page and, if a link to the next is to be followed, those after it.
     pub(crate) fn read(mut self, source: &SourceRef, first: Document) -> Result<()> {
         let mut next = self.read_page(source, first)?;
-        if let (None, Some(selector)) = (&next, &self.reading.options.next) {
-            let name = &source.name;
-            self.reading
-                .sender
-                .warn(format!("`{name}` has no link that `--next {selector}` selects"));
+        if let Some(selector) = &self.reading.options.next {
+            let site = source.url().and_then(Url::host_str).unwrap_or_default();
+            *self.has_next.entry(site.into()).or_default() |= next.is_some();
+            if next.is_none() {
+                let name = &source.name;
+                self.reading
+                    .sender
+                    .warn(format!("`{name}` has no link that `--next {selector}` selects"));
+            }
         }
         for count in 1..self.reading.allowance {
             // A last page may link to itself, or back to the first.

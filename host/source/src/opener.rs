@@ -1,15 +1,17 @@
 //! From a source's name to a document.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use encoding_rs::Encoding;
 use trommel_error::{cause, hinted};
 use trommel_fetch::{
     Access, Body, Disallowed, Expected, Fetched, Fetcher, Pending, Prefetch, Source, SourceRef,
 };
 use trommel_read::{BatchSender, Document, Kind, LinkedPages, Stream, by_extension, readable_page};
+use url::{Position, Url};
 
 pub(crate) struct Opener {
     pub access: Access,
@@ -81,15 +83,23 @@ impl Opener {
     fn document(
         &self,
         source: &SourceRef,
-        Fetched { body, url, content_type }: Fetched,
+        Fetched { body, url, content_type, modified }: Fetched,
         bytes_read: &Arc<AtomicU64>,
     ) -> Result<Document> {
+        if let Some((asked, login)) = source.url().zip(url.as_ref())
+            && is_sent_to_login(asked, login)
+        {
+            let error =
+                anyhow!("it redirects to a login page, `{}`", &login[..Position::AfterPath]);
+            return Err(hinted(error, "pass a fresh login with `--header 'NAME: VALUE'`"));
+        }
         let document = Document {
             name: source.name.clone(),
             id: self.access.id(source),
             extension: source.extension(),
             url,
             content_type: content_type.and_then(|header| header.parse().ok()),
+            modified,
             encoding: self.encoding,
             stream: match body {
                 Body::File(file) => Stream::of_file(file, bytes_read)?,
@@ -115,6 +125,23 @@ impl LinkedPages for Opener {
             readable_page(page)
         }))
     }
+}
+
+/// Whether a request for `asked` that was answered from `reached` was sent to a login form.
+fn is_sent_to_login(asked: &Url, reached: &Url) -> bool {
+    const NAMES: &[&str] =
+        &["login", "logon", "signin", "signon", "wplogin", "servicelogin", "sso", "anmelden"];
+    const WAYS_BACK: &[&str] = &["next", "returnurl", "returnto", "redirectto", "continue"];
+    let is_among =
+        |word: &str, names: &[&str]| names.contains(&&*word.to_lowercase().replace(['-', '_'], ""));
+    let is_login = |url: &Url| {
+        let parts = url.domain().into_iter().chain(url.path().split('/'));
+        parts.filter_map(|part| part.split(['.', ';']).next()).any(|word| is_among(word, NAMES))
+    };
+    let leads_back = |(name, value): (Cow<'_, str>, Cow<'_, str>)| {
+        is_among(&name, WAYS_BACK) && value.contains(asked.path()) && asked.path() != reached.path()
+    };
+    !is_login(asked) && (is_login(reached) || reached.query_pairs().any(leads_back))
 }
 
 fn expected(source: &SourceRef, kind: Option<Kind>) -> Expected {

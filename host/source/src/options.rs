@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, anyhow};
 use regex::Regex;
 use trommel_error::{hinted, usage};
@@ -21,6 +23,10 @@ pub struct Options {
     pub limit: Option<u64>,
     /// Picks among the URLs and paths that a sitemap, list or folder holds.
     pub matching: Option<Regex>,
+    /// What the run itself writes, which no folder or glob gives as a source.
+    pub written: Vec<PathBuf>,
+    /// The rotated copies of a log are read before it, oldest first.
+    pub oldest_first: bool,
     pub fetch: trommel_fetch::Options,
     pub read: trommel_read::Options,
 }
@@ -47,6 +53,8 @@ impl Options {
     fn demands(&self) -> impl Iterator<Item = (&'static str, Kind)> {
         let demands = [
             self.read.starts.is_some().then_some(("--starts", Kind::Lines)),
+            self.read.table.delimiter.is_some().then_some(("--delimiter", Kind::Csv)),
+            self.read.table.header_row.is_some().then_some(("--header-row", Kind::Csv)),
             self.read.next.is_some().then_some(("--next", Kind::Page)),
             self.read.fetch_links.then_some(("--fetch-links", Kind::Feed)),
         ];

@@ -40,7 +40,9 @@ pub async fn open(sources: Sources) -> Result<InputStream> {
         bytes_read: Arc::clone(&bytes_read),
         warnings: BatchSender::new(channel.clone()),
     };
-    let traversal = Traversal::new(options.clone(), opener, BatchSender::new(channel));
+    let mut sender = BatchSender::new(channel);
+    sender.is_incremental = options.read.resume.is_some();
+    let traversal = Traversal::new(options.clone(), opener, sender);
     // Not a task of the runtime, whose shutdown would wait for a read of stdin.
     std::thread::Builder::new().name("sources".into()).spawn(move || traversal.run(&names))?;
 

@@ -1,13 +1,13 @@
 //! Goes through the sources in order, and accounts for each.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use trommel_error::{counted, hinted};
 use trommel_fetch::{Group, Pending, Prefetch, Source, SourceRef, usual_extension};
 use trommel_read::index::{self, Index};
 use trommel_read::{
-    BatchSender, Document, Ending, Finished, Kind, Reading, Shape, Status, reader_for,
+    BatchSender, Document, Ending, Finished, Gap, Kind, Reader, Reading, Shape, Status, reader_for,
 };
 
 use crate::listing::Listing;
@@ -26,6 +26,11 @@ pub(crate) struct Traversal {
     sender: BatchSender,
     /// The run's kind, once something has told it.
     kind: Option<Kind>,
+    reader: Box<dyn Reader + Send>,
+    /// For each site, whether a link to a next page was found.
+    has_next: BTreeMap<String, bool>,
+    /// Whether `matching` has picked anything, once it has had something to pick among.
+    has_matched: Option<bool>,
     /// The ids of the sources that were read or are about to be.
     seen: HashSet<String>,
     /// How many inputs the [`Finished`] events so far account for.
@@ -57,6 +62,9 @@ impl Traversal {
     pub(crate) fn new(options: Options, opener: Opener, sender: BatchSender) -> Self {
         Self {
             kind: None,
+            reader: reader_for(Kind::default()),
+            has_next: BTreeMap::new(),
+            has_matched: None,
             seen: HashSet::new(),
             reported: 0,
             idle_flags: [
@@ -87,11 +95,25 @@ impl Traversal {
         for (flag, needed) in self.idle_flags.iter().filter(|_| self.sender.inputs() > 0) {
             self.sender.warn(format!("`{flag}` did nothing, as no source is {needed}"));
         }
+        for (site, _) in self.has_next.iter().filter(|(_, has_next)| !**has_next) {
+            let site = if site.is_empty() { "the files".into() } else { format!("`{site}`") };
+            let warning = format!(
+                "only first pages of {site} were read\nhint: mend `--next`, or leave it out"
+            );
+            self.sender.report_gap(Gap { warning, summary: "a next page that was not found" });
+        }
+        if self.has_matched == Some(false) {
+            let warning = "`--match` selects nothing".into();
+            self.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
+        }
         self.sender.end();
     }
 
     /// The run's kind, which is `kind` unless it was told before.
     fn settle(&mut self, kind: Kind) -> Kind {
+        if self.kind.is_none() {
+            self.reader = reader_for(kind);
+        }
         self.sender.outline.kind = *self.kind.get_or_insert(kind);
         self.sender.outline.kind
     }
@@ -208,6 +230,11 @@ impl Traversal {
         allowance: u64,
     ) -> Result<SourceEnd> {
         let kind = self.settle(shape.kind());
+        log::debug!(
+            "`{}` looks like {}, and is read as `{kind}` (--as)",
+            source.name,
+            shape.kind().described()
+        );
         if kind == Kind::Feed || shape == Shape::Sitemap {
             self.idle_flags.retain(|flag| *flag != SINCE);
         }
@@ -226,14 +253,14 @@ impl Traversal {
                 format!("read it in a run of its own, or pass `--as {kind}`"),
             ));
         }
-        let Self { options, opener, sender, seen, .. } = self;
+        let Self { options, opener, sender, seen, has_next, reader, .. } = self;
         let mut reading = Reading { options: &options.read, allowance, sender, linked: opener };
         if kind.is_page() {
-            return Listing { opener, seen, reading }
+            return Listing { opener, seen, has_next, reading }
                 .read(source, document)
                 .map(|()| SourceEnd::Read);
         }
-        Ok(match reader_for(kind).read(document, &mut reading)? {
+        Ok(match reader.read(document, &mut reading)? {
             Ending::Empty(reason) => SourceEnd::Empty(reason),
             Ending::Read | Ending::Continued(_) => SourceEnd::Read,
         })
@@ -256,7 +283,8 @@ impl Traversal {
         };
         drop(text);
         if is_cut_short {
-            self.sender.warn(format!("`{name}` is cut short, so only its whole entries were read"));
+            let warning = format!("`{name}` is cut short, so only its whole entries were read");
+            self.sender.report_gap(Gap { warning, summary: "a source that is cut short" });
         }
         if let (Some(since), false) = (self.options.read.since, is_nested || links.is_empty()) {
             links.retain(|link| link.modified.is_none_or(|modified| modified >= since));
@@ -285,11 +313,23 @@ impl Traversal {
     ) -> Result<SourceEnd> {
         ensure!(level.depth < GROUP_DEPTH, "sitemaps nest more than {GROUP_DEPTH} deep, the limit");
         self.idle_flags.retain(|flag| *flag != MATCH);
+        let Self { options, opener, .. } = self;
+        members.retain(|it| {
+            !it.source_ref().is_some_and(|it| opener.access.is_among(it, &options.written))
+        });
+        if options.oldest_first {
+            oldest_first(&mut members);
+        }
         if members.is_empty() {
             return Ok(SourceEnd::Empty("holds nothing to read"));
         }
         if let Some(pattern) = self.options.matching.as_ref().filter(|_| is_filtered) {
-            members.retain(|member| pattern.is_match(member.name()));
+            // A name has its credentials masked.
+            let url = |member: &Source| {
+                member.source_ref()?.url().map(|it| pattern.is_match(it.as_str()))
+            };
+            members.retain(|member| pattern.is_match(member.name()) || url(member) == Some(true));
+            *self.has_matched.get_or_insert(false) |= !members.is_empty();
             if members.is_empty() {
                 return Ok(SourceEnd::Empty("holds nothing that `--match` selects"));
             }
@@ -310,5 +350,16 @@ impl Traversal {
         if let Some(shape) = usual.find_map(|file| self.opener.peek(file).ok()?.shape().ok()?) {
             self.settle(shape.kind());
         }
+    }
+}
+
+/// Reorders the files that are one log and its rotated copies, and no others.
+fn oldest_first(members: &mut [Source]) {
+    fn order(member: &Source) -> Option<(&str, i64)> {
+        member.source_ref().map(SourceRef::rotation_order)
+    }
+    let is_one_log = |a: &Source, b: &Source| order(a).map(|it| it.0) == order(b).map(|it| it.0);
+    for files in members.chunk_by_mut(is_one_log) {
+        files.sort_by(|a, b| order(a).cmp(&order(b)));
     }
 }

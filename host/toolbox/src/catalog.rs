@@ -94,13 +94,13 @@ impl Catalog {
         let Candidate { key, location, origin } = candidate;
         let file = self.summaries.join(key).with_extension("json");
         if let Some(summary) =
-            fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok())
+            trommel_files::read_checked(&file).and_then(|json| serde_json::from_slice(&json).ok())
         {
             return Ok(Provider::known(location, origin, summary));
         }
         let provider = Provider::inspect(location, origin, &self.sandbox).await?;
         // Without a usable cache, listing is only slower.
-        let _ = trommel_files::replace(&file, &serde_json::to_vec(&provider.summary)?);
+        let _ = trommel_files::write_checked(&file, &serde_json::to_vec(&provider.summary)?);
         Ok(provider)
     }
 }

@@ -21,6 +21,6 @@ mod trial;
 pub use compare::{Difference, FieldScore, Score, differences};
 pub use drift::{Counts, Drift, Profile};
 pub use input::{Case, Format, Input, Outcome};
-pub use obstacle::{Obstacle, obstacle};
+pub use obstacle::{Obstacle, obstacle, obstacle_despite};
 pub use show::{Content, choose, excerpt, render_content, render_samples};
 pub use trial::{Finding, Severity, Trial};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::page::{Node, Page, Region};
 use crate::text::pattern;
 
@@ -34,8 +36,53 @@ impl fmt::Display for Obstacle {
 
 /// What `page` is, if it has little text and its title or headings announce an obstacle.
 pub fn obstacle(page: &str) -> Option<Obstacle> {
-    let page = Page::parse(page);
+    let signs = signs(page)?;
+    signs.announced.or(signs.explained).or(signs.is_password_form.then_some(Obstacle::Login))
+}
 
+/// The same for a page that gave a well-filled `record`, and so may be about a book called "Access
+/// Denied". It must speak of the obstacle twice, or the record must hold no more than that.
+pub fn obstacle_despite(page: &str, record: &Value) -> Option<Obstacle> {
+    let mut texts = Vec::new();
+    // Most records show at once that their page has content, which saves parsing it.
+    if !has_only_texts(record, &mut texts) || texts.iter().any(|it| it.len() > MOST_TEXT) {
+        return None;
+    }
+    let Signs { announced, explained, headlines, text, .. } = signs(page)?;
+    let is_own = |value: &&str| {
+        text.contains(value)
+            && !headlines.iter().any(|it| it.contains(value))
+            && self::explained(value).is_none()
+    };
+    let has_nothing_else = text.len() <= BARE_TEXT && !texts.iter().any(is_own);
+    explained.and(announced).or(announced.or(explained).filter(|_| has_nothing_else))
+}
+
+/// Adds the texts in `value` to `texts`, and says whether it holds no number but 0.
+fn has_only_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) -> bool {
+    match value {
+        Value::Null | Value::Bool(_) => true,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => {
+            texts.push(text);
+            true
+        }
+        Value::Array(items) => items.iter().all(|it| has_only_texts(it, texts)),
+        Value::Object(members) => members.values().all(|it| has_only_texts(it, texts)),
+    }
+}
+
+/// What a page with little text says of itself.
+struct Signs {
+    announced: Option<Obstacle>,
+    explained: Option<Obstacle>,
+    is_password_form: bool,
+    headlines: Vec<String>,
+    text: String,
+}
+
+fn signs(page: &str) -> Option<Signs> {
+    let page = Page::parse(page);
     let is_prose = |node: &Node| {
         node.is_text() && node.region == Region::Content && page.nodes[node.parent].tag != "a"
     };
@@ -58,9 +105,12 @@ pub fn obstacle(page: &str) -> Option<Obstacle> {
         .nodes
         .iter()
         .any(|node| node.region == Region::Content && node.attribute("type") == Some("password"));
-    parts.find_map(|part| announced(part.trim())).or_else(|| explained(&text)).or_else(|| {
-        (asks_password && text.len() <= BARE_TEXT && page.heading().is_none())
-            .then_some(Obstacle::Login)
+    Some(Signs {
+        announced: parts.find_map(|part| announced(part.trim())),
+        explained: explained(&text),
+        is_password_form: asks_password && text.len() <= BARE_TEXT && page.heading().is_none(),
+        headlines,
+        text,
     })
 }
 

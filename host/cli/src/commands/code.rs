@@ -2,11 +2,10 @@
 
 mod docs;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 use trommel_agent::{Agent, Answer, Reflection, Setup};
 use trommel_check::Options;
@@ -105,7 +104,7 @@ fn save(out: &Path, code: Option<&str>, language: Language) -> Result<()> {
         terminal::warn(format!("`{name}` is not written, as no {language} code has passed"));
         return Ok(());
     };
-    fs::write(out, code).with_context(|| format!("cannot write `{name}`"))?;
+    trommel_files::write_named("".as_ref(), out, code)?;
     terminal::status(format!("wrote `{name}`"));
     Ok(())
 }

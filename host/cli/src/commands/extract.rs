@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// The table of a .db file [default: records]
     #[arg(long, value_name = "NAME", help_heading = OUTPUT)]
     table: Option<String>,
-    /// Update the rows of a .db file that have the same value in this field
+    /// Keep one row for each value of this field, with the latest record; no row is deleted
     #[arg(long, value_name = "FIELD", help_heading = OUTPUT)]
     key: Option<String>,
     /// Add `_origin` to each record: its path or URL, with the line or entry
@@ -48,6 +48,9 @@ pub(crate) struct Args {
     /// Handle only inputs that are new or have changed, and add to the output
     #[arg(long, help_heading = OUTPUT)]
     incremental: bool,
+    /// Like --incremental, but extract all that the sources still hold again; other rows stay
+    #[arg(long, help_heading = OUTPUT)]
+    redo: bool,
     /// Write the run's counts and each source's status as JSON
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     report: Option<PathBuf>,
@@ -83,7 +86,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     if args.out.is_some()
-        && !args.incremental
+        && !(args.incremental || args.redo)
         && args.sources == ["-"]
         && std::io::stderr().is_terminal()
     {
@@ -129,7 +132,15 @@ impl From<Args> for Request {
                 audit,
                 ..defaults
             },
-            output: Output { path: args.out, table, key, origin, incremental },
+            output: Output {
+                path: args.out,
+                table,
+                key,
+                origin,
+                incremental,
+                redo: args.redo,
+                channel: None,
+            },
             report,
         }
     }

@@ -112,6 +112,7 @@ fn create(folder: &Path, files: &[(String, String)]) -> Result<String> {
     if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(hinted(anyhow!("`{shown}` already exists"), "choose another name"));
     }
+    trommel_files::refuse_links(folder.parent().unwrap_or(folder), folder)?;
     fs::create_dir_all(folder).with_context(|| format!("cannot create `{shown}`"))?;
     for (name, text) in files {
         let path = folder.join(name);

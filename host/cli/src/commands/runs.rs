@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use trommel_error::hinted;
 use trommel_journal::{Journal, RunId};
 use trommel_model::{Key, Replay};
@@ -103,8 +103,7 @@ async fn find(journal: Option<Journal>, which: Which) -> Result<Details> {
 
 fn show(details: &Details, json: bool, html: Option<PathBuf>) -> Result<()> {
     if let Some(path) = html {
-        std::fs::write(&path, page::render(details)?)
-            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        trommel_files::write_named("".as_ref(), &path, page::render(details)?)?;
         terminal::status(format_args!("wrote `{}`", path.display()));
     } else if json {
         terminal::print_json(details)?;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 use regex::Regex;
 use trommel_net::{HeaderName, HeaderValue};
-use trommel_read::{Kind, feed};
+use trommel_read::{Kind, TableOptions};
+use trommel_session::values::{delimiter, encoding, header, since};
 use trommel_source::Options;
 
 const HEADING: &str = "Sources";
@@ -40,6 +41,12 @@ pub(crate) struct SourceFlags {
     /// The encoding of sources that are not UTF-8 and do not say so, such as `windows-1252`
     #[arg(long, value_name = "LABEL", value_parser = encoding, help_heading = HEADING)]
     encoding: Option<&'static Encoding>,
+    /// What separates the cells of a table, such as `;` or `tab` [default: guessed]
+    #[arg(long, value_name = "C", value_parser = delimiter, help_heading = HEADING)]
+    delimiter: Option<u8>,
+    /// The line that a table's header is on, or 0 if it has none [default: guessed]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    header_row: Option<u64>,
     /// Send a header to the sites that you name; may be repeated
     #[arg(long = "header", value_name = "NAME: VALUE", value_parser = header)]
     #[arg(help_heading = HEADING)]
@@ -69,34 +76,16 @@ impl SourceFlags {
                 since,
                 fetch_links,
                 encoding,
+                table: TableOptions { delimiter: self.delimiter, header_row: self.header_row },
                 resume: None,
             },
+            ..Options::default()
         }
     }
 }
 
 fn kinds() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|name| name.parse::<Kind>())
-}
-
-fn since(text: &str) -> Result<Timestamp> {
-    match humantime::parse_duration(text) {
-        Ok(age) => Ok(Timestamp::now().checked_sub(age)?),
-        Err(_) => feed::parse_date(text)
-            .map_err(|error| anyhow!("{error}; write it as `2025-03-31`, or as an age like `7d`")),
-    }
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .context("expected a label such as `utf-8`, `windows-1252`, `utf-16le` or `shift_jis`")
-}
-
-fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
-    let (name, value) = text.split_once(':').context("expected `NAME: VALUE`")?;
-    let mut value = HeaderValue::from_str(value.trim())?;
-    value.set_sensitive(true);
-    Ok((name.trim().parse()?, value))
 }
 
 /// A bare number is seconds.

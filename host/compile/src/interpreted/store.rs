@@ -33,11 +33,11 @@ impl Stored {
     pub(super) fn load(&self) -> Option<Vec<u8>> {
         // Marks it as in use, unless the cache is read-only.
         let _ = File::open(&self.file).and_then(|file| file.set_modified(SystemTime::now()));
-        fs::read(&self.file).ok()
+        trommel_files::read_checked(&self.file)
     }
 
     pub(super) fn save(&self, component: &[u8]) -> anyhow::Result<()> {
-        trommel_files::replace(&self.file, component)?;
+        trommel_files::write_checked(&self.file, component)?;
 
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
         entries

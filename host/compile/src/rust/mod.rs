@@ -155,7 +155,10 @@ impl Rust {
     async fn sdk(&self) -> Result<&Sdk> {
         let cache = self.context.cache.clone();
         let locate = move || match Toolchain::find(&cache) {
-            Ok(toolchain) => Ok(Sdk::locate(toolchain, &cache)),
+            Ok(toolchain) => {
+                let sdk = Sdk::locate(toolchain, &cache);
+                sdk.remove_if_damaged().map(|()| sdk)
+            }
             Err(error) if toolchain::chosen().is_some() => {
                 Err(error).hint(toolchain::remedy(&cache))
             }

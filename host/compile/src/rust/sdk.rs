@@ -1,5 +1,6 @@
 //! The SDK's libraries, built once per compiler so that each attempt is a single call of rustc.
 
+use std::collections::BTreeSet;
 use std::env::consts::DLL_EXTENSION;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::toolchain::{TARGET, Toolchain};
-use super::workspace::Workspace;
+use super::workspace::{Workspace, lock};
 
 /// The files of `plugins/` and `wit/`, by path.
 static SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -27,6 +28,9 @@ pub(super) const CRATES: [&str; 9] = [
 ];
 /// The crate that only the export of an author's own world names.
 pub(super) const BINDGEN: &str = "wit_bindgen";
+
+/// The file that holds a hash of all the others.
+const CHECKSUM: &str = "checksum";
 
 /// Where the libraries are, or will be once they are built.
 #[derive(Clone)]
@@ -59,13 +63,30 @@ impl Sdk {
         self.folder.exists()
     }
 
+    /// Removes libraries that are no longer as they were built.
+    pub(super) fn remove_if_damaged(&self) -> Result<()> {
+        let is_damaged = || {
+            let stored = fs::read(self.folder.join(CHECKSUM));
+            stored.is_ok_and(|stored| !checksum(&self.folder).is_ok_and(|it| it == *stored))
+        };
+        if is_damaged() {
+            let _lock = lock(&workspace(&self.toolchain, &self.cache).folder)?;
+            // Another process may have built them again meanwhile.
+            if is_damaged() {
+                fs::remove_dir_all(&self.folder)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Blocks for a minute or two.
     pub(super) fn build(&self) -> Result<()> {
         let workspace = workspace(&self.toolchain, &self.cache);
         let guest_output = workspace.target().join(TARGET);
         workspace.build_once(&self.folder, &["--package=trommel-sdk"], |messages, into| {
             let mut artifacts = messages.lines().filter_map(|line| serde_json::from_str(line).ok());
-            artifacts.try_for_each(|artifact| keep(&artifact, &guest_output, into))
+            artifacts.try_for_each(|artifact| keep(&artifact, &guest_output, into))?;
+            Ok(fs::write(into.join(CHECKSUM), checksum(into)?.as_bytes())?)
         })
     }
 
@@ -73,6 +94,16 @@ impl Sdk {
     pub(super) fn library(&self, name: &str) -> PathBuf {
         library(&self.folder, name)
     }
+}
+
+fn checksum(folder: &Path) -> Result<blake3::Hash> {
+    let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut hasher = blake3::Hasher::new();
+    for file in files.collect::<Result<BTreeSet<_>>>()?.iter().filter(|it| !it.ends_with(CHECKSUM))
+    {
+        hasher.update_reader(fs::File::open(file)?)?;
+    }
+    Ok(hasher.finalize())
 }
 
 fn library(folder: &Path, name: &str) -> PathBuf {

@@ -130,7 +130,7 @@ impl Trial {
 /// Failures have a finding of their own.
 fn drift_questions(profile: &Profile, window: &Window) -> Vec<Finding> {
     let has_failures = window.faults().next().is_some();
-    let drifts = drift::detect(profile, window).into_iter();
+    let drifts = drift::detect(profile, window, false).into_iter();
     let questions =
         drifts.filter(|drift| drift.field.is_some() || !has_failures).map(|drift| Finding {
             id: drift.field.as_ref().map_or(DRIFT.into(), |field| format!("{DRIFT}:{field}")),

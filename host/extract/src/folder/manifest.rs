@@ -84,6 +84,11 @@ impl Manifest {
         Self { kind, judged, notes, profile, ..Self::new(author, reason, language) }
     }
 
+    /// Of the schema that the code was made for.
+    pub(crate) fn schema_hash(&self) -> &str {
+        &self.hashes.schema
+    }
+
     pub(super) fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Head {

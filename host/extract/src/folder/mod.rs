@@ -12,7 +12,7 @@ use trommel_error::hinted;
 use trommel_schema::Schema;
 
 pub use self::files::Version;
-use self::files::{COMPONENT, SCHEMA};
+use self::files::{COMPONENT, EXAMPLES, SCHEMA};
 pub(crate) use self::files::{read_text, write};
 use self::manifest::hash_bytes;
 pub(crate) use self::manifest::hash_text;
@@ -41,7 +41,7 @@ impl Contents {
     }
 
     pub(crate) fn is_for(&self, schema: &Schema) -> bool {
-        self.manifest.as_ref().is_some_and(|saved| saved.hashes.schema == schema.hash())
+        self.manifest.as_ref().is_some_and(|saved| saved.schema_hash() == schema.hash())
     }
 }
 
@@ -105,8 +105,24 @@ impl Folder {
         self.store(version, component)
     }
 
+    /// Starts `other` with the current version, unless that has been edited or `other` has code.
+    pub(crate) fn copy_to(&self, other: &Self) -> Result<()> {
+        match self.contents()?.and_then(|contents| contents.component) {
+            Some(component) if other.contents()?.is_none() => {
+                other.add(&mut Version::read(&self.path)?, &component)
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn store(&self, version: &mut Version, component: &[u8]) -> Result<()> {
         version.bind(component);
+        for directory in [self.path.clone(), self.archive(version.manifest.version)] {
+            trommel_files::refuse_links(
+                &self.path,
+                directory.join(EXAMPLES).parent().unwrap_or(&directory),
+            )?;
+        }
         version.write(&self.archive(version.manifest.version))?;
         write(&self.path.join(COMPONENT), component)?;
         version.write(&self.path)?;

@@ -9,12 +9,13 @@ use trommel_read::{Kind, is_teaser};
 use trommel_schema::Schema;
 use trommel_vet::{Content, render_content};
 
+use super::parts;
 use crate::example::shown_url;
 use crate::folder::hash_text;
 use crate::pipeline::Row;
 use crate::prompt;
 
-/// How much of an input the model reads.
+/// How much of an input the model reads in one call.
 const INPUT_CHARS: usize = 40_000;
 
 pub(super) struct Form {
@@ -32,7 +33,7 @@ pub(super) struct Task {
     pub(super) input: Arc<Shown>,
     /// What the code gave.
     known: Value,
-    /// Tells apart the records of one input.
+    /// Tells apart the records of one input, or its parts.
     nth: usize,
 }
 
@@ -42,23 +43,14 @@ pub(super) struct Shown {
     url: Option<String>,
     /// Of the input's own text.
     hash: String,
+    /// Which part of the input this is, and of how many.
+    part: Option<(usize, usize)>,
     pub(super) is_teaser: bool,
 }
 
-impl Task {
-    pub(super) fn all_of(row: Row<'_>) -> Vec<Self> {
-        if row.lines().is_empty() {
-            return Vec::new();
-        }
-        let kind = row.batch_result.kind;
-        let input = Arc::new(Shown {
-            content: render_content(row.input(), INPUT_CHARS),
-            url: shown_url(&row.item(), kind),
-            hash: hash_text(row.text()),
-            is_teaser: kind == Kind::Feed && is_teaser(row.text()),
-        });
-        let records = row.records().into_iter().enumerate();
-        records.map(|(nth, known)| Self { input: input.clone(), known, nth }).collect()
+impl Shown {
+    pub(super) fn is_cut(&self) -> bool {
+        self.content.cut
     }
 }
 
@@ -74,22 +66,51 @@ impl Form {
         Ok(Self { whole: whole.clone(), part, kind, finds_records })
     }
 
-    /// Names the answer to `task` by the model called `model`.
+    /// One task for each record of `row`, or for each part of a long input that the model searches.
+    pub(super) fn tasks(&self, row: Row<'_>) -> Vec<Task> {
+        if row.lines().is_empty() {
+            return Vec::new();
+        }
+        let (url, hash) = (shown_url(&row.item(), self.kind), hash_text(row.text()));
+        let is_teaser = self.kind == Kind::Feed && is_teaser(row.text());
+        let shown = |content, part| {
+            Arc::new(Shown { content, url: url.clone(), hash: hash.clone(), part, is_teaser })
+        };
+        let content = render_content(row.input(), INPUT_CHARS);
+        if content.cut && self.finds_records {
+            let parts = parts::split(&render_content(row.input(), usize::MAX).text, INPUT_CHARS);
+            let count = parts.len();
+            let task = |(nth, text)| {
+                let input = shown(Content { text, cut: false }, Some((nth + 1, count)));
+                Task { input, known: json!({}), nth }
+            };
+            return parts.into_iter().enumerate().map(task).collect();
+        }
+        let (input, records) = (shown(content, None), row.records().into_iter().enumerate());
+        records.map(|(nth, known)| Task { input: input.clone(), known, nth }).collect()
+    }
+
+    /// Names the answer to `task` by the model called `model`: all that its prompt shows.
     pub(super) fn cache_key(&self, task: &Task, model: &str) -> String {
-        // With one record to an input, the answer outlives changes to the code's part of it.
+        let Shown { content, url, part, .. } = &*task.input;
+        let shown = json!([content.text, content.cut, url, part, task.known]);
+        hash_text(&json!([shown, self.part.hash(), model]).to_string())
+    }
+
+    /// The name that journal format 1 has for that answer.
+    pub(super) fn former_key(&self, task: &Task, model: &str) -> String {
         let record = (task.nth > 0 || self.kind.is_page()).then_some(&task.known);
         hash_text(&json!([task.input.content.text, record, self.part.hash(), model]).to_string())
     }
 
     pub(super) fn request(&self, task: &Task) -> Request {
-        let Shown { content, url, hash, .. } = &*task.input;
+        let Shown { content, url, hash, part, .. } = &*task.input;
         let known = task
             .known
             .as_object()
             .filter(|known| !known.is_empty())
             .map(|_| task.known.to_string());
-        let question =
-            json!({ "url": url, "text": content.text, "cut": content.cut, "known": known });
+        let question = json!({ "url": url, "text": content.text, "cut": content.cut, "part": part, "known": known });
         let system = prompt::render("fill-system", json!({ "many": self.finds_records }));
         let key = Key::new("judge", format!("{hash:.16}-{}", task.nth));
         Request::new(key, system, prompt::render("fill", question)).with_schema(self.reply_schema())

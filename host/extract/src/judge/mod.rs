@@ -1,6 +1,7 @@
 //! Judged fields: a model completes each record, and its answers are kept for the next run.
 
 mod form;
+mod parts;
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Error, Result, anyhow};
 use futures::{StreamExt, stream};
 use serde_json::Value;
-use trommel_error::{counted, render};
+use trommel_error::{ErrorKind, counted, of_kind, render};
 use trommel_journal::Memo;
 use trommel_model::{End, Model, Submission, Verdict};
 use trommel_read::Kind;
@@ -85,6 +86,7 @@ impl Judge {
         window: &mut Window,
         judged: &[String],
         is_direct: bool,
+        report: &mut Report,
     ) -> Result<()> {
         if judged.is_empty() && !is_direct {
             return Ok(());
@@ -93,7 +95,7 @@ impl Judge {
         let judge = self.name().await?;
         let keyed = |task| (form.cache_key(&task, &judge), task);
         let tasks: Vec<Vec<_>> =
-            window.rows().map(|row| Task::all_of(row).into_iter().map(keyed).collect()).collect();
+            window.rows().map(|row| form.tasks(row).into_iter().map(keyed).collect()).collect();
 
         let mut answers: HashMap<String, Result<Value, String>> = HashMap::new();
         let mut open = Vec::new();
@@ -101,11 +103,20 @@ impl Judge {
             if answers.contains_key(key) {
                 continue;
             }
-            let kept = self.answers.get(key).await?.filter(|it| form.complete(task, it).is_ok());
+            let kept = self.kept(key, &form.former_key(task, &judge)).await?;
+            let kept = kept.filter(|it| form.complete(task, it).is_ok());
             if kept.is_none() {
                 open.push((key.clone(), task.clone()));
             }
             answers.insert(key.clone(), kept.ok_or_else(String::new));
+        }
+        let is_cut = |tasks: &[(String, Task)]| tasks.iter().any(|(_, task)| task.input.is_cut());
+        if let Some((row, _)) = window.rows().zip(&tasks).find(|(_, tasks)| is_cut(tasks)) {
+            self.host.warn(format!(
+                "`{}` is too long for the model, which judges it by a part",
+                row.origin()
+            ));
+            report.flag("inputs that were cut for the model");
         }
         self.warn_of_teasers(&open);
         self.project(&form, &open, window.bytes());
@@ -131,6 +142,17 @@ impl Judge {
             }
         }
         Ok(())
+    }
+
+    /// The stored answer. One under its `former` key moves, as that may stand for other prompts too.
+    async fn kept(&self, key: &str, former: &str) -> Result<Option<Value>> {
+        if let Some(answer) = self.answers.get(key).await? {
+            return Ok(Some(answer));
+        }
+        let Some(answer) = self.answers.get(former).await? else { return Ok(None) };
+        self.answers.put(key, &answer).await?;
+        self.answers.delete(former).await?;
+        Ok(Some(answer))
     }
 
     /// Whose answers count. Without a model, those of the last one that answered are still good.
@@ -259,7 +281,7 @@ impl Judge {
             Some(trommel_model::Error::BudgetSpent { .. })
         );
         if report.records == 0 && !is_budget {
-            return Err(error);
+            return Err(of_kind(ErrorKind::Model)(error));
         }
         self.host.warn(format!("stopped early: {}", render(&error)));
         report.flag(if is_budget {

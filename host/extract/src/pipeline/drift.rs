@@ -13,8 +13,8 @@ pub(crate) fn profile(window: &Window) -> Profile {
 }
 
 /// How `window` departs from `profile`. The drifts' inputs are positions in the window.
-pub(crate) fn detect(profile: &Profile, window: &Window) -> Vec<Drift> {
-    let mut counts = Counts::default();
+pub(crate) fn detect(profile: &Profile, window: &Window, is_selective: bool) -> Vec<Drift> {
+    let mut counts = Counts { is_selective, ..Counts::default() };
     for result in window.0.iter().flat_map(|batch_result| &batch_result.results) {
         match result {
             InputResult::Extracted(_) => {}

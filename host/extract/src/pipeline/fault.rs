@@ -12,6 +12,8 @@ use trommel_schema::Violations;
 pub(crate) const UNREADABLE: &str = "unreadable input";
 /// The kind of an input that the next run tries again.
 pub(crate) const UNJUDGED: &str = "not judged";
+/// The kind of a kept input whose record needs its URL, which is kept without credentials.
+pub(crate) const MASKED_URL: &str = "needs its URL";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
@@ -30,7 +32,8 @@ enum Blame {
     /// The code ran out of fuel, time or memory.
     Limit,
     Input,
-    Model,
+    /// Neither the code nor the input.
+    Other,
 }
 
 impl Fault {
@@ -44,8 +47,14 @@ impl Fault {
         Self { blame: Blame::Input, kind: what.to_string(), message }
     }
 
+    pub(crate) fn masked_url() -> Self {
+        let message =
+            "its record holds its URL, so only `trommel extract` can try it, from the source";
+        Self { blame: Blame::Other, kind: MASKED_URL.into(), message: message.into() }
+    }
+
     pub(crate) fn unjudged(why: impl Display) -> Self {
-        Self { blame: Blame::Model, kind: UNJUDGED.into(), message: why.to_string() }
+        Self { blame: Blame::Other, kind: UNJUDGED.into(), message: why.to_string() }
     }
 
     pub(crate) fn invalid(violations: &Violations) -> Self {

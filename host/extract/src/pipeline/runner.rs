@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures::future::RemoteHandle;
 use futures::{FutureExt, StreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trommel_read::{Batch, Item, Kind};
 use trommel_sandbox::{Extractor, InputResult as Guest, Limits};
 use trommel_schema::{Schema, Violations};
@@ -37,6 +37,11 @@ impl BatchRunner {
         limits: Limits,
     ) -> Self {
         Self(Arc::new(Parts { extractor, schema, kind, limits }))
+    }
+
+    #[must_use]
+    pub fn with_limits(&self, limits: Limits) -> Self {
+        Self::new(self.0.extractor.clone(), self.0.schema.clone(), self.0.kind, limits)
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -76,7 +81,7 @@ impl BatchRunner {
         Window(tasks.buffered(jobs).boxed().collect().await)
     }
 
-    pub(super) async fn run_batch(&self, batch: Arc<Batch>) -> BatchResult {
+    pub(crate) async fn run_batch(&self, batch: Arc<Batch>) -> BatchResult {
         let (text, results) = if batch.has_flaws() {
             let sound = batch.subset((0..batch.len()).filter(|&index| batch.flaw(index).is_none()));
             let (text, results) = self.run(&sound).await;
@@ -90,7 +95,7 @@ impl BatchRunner {
             self.run(&batch).await
         };
         let mut batch_result = BatchResult { batch, kind: self.0.kind, text, results };
-        batch_result.set_aside_obstacles(gave_little);
+        batch_result.set_aside_obstacles(false);
         batch_result
     }
 
@@ -146,27 +151,31 @@ impl BatchRunner {
 }
 
 impl BatchResult {
-    /// Quarantines block, login and error pages. Looking costs a parse, so only `suspect` ones are.
-    pub(crate) fn set_aside_obstacles(&mut self, suspect: impl Fn(Row<'_>) -> bool) {
+    /// Quarantines block, login and error pages. A page that gave much is given the benefit of the
+    /// doubt, unless all `are_suspect`.
+    pub(crate) fn set_aside_obstacles(&mut self, are_suspect: bool) {
         if !self.kind.is_page() {
             return;
         }
-        let suspects = self.rows().filter(|row| row.is_readable() && suspect(*row));
-        let found =
-            suspects.filter_map(|row| Some((row.index, trommel_vet::obstacle(row.text())?)));
+        let found = self.rows().filter(Row::is_readable).filter_map(|row| {
+            let obstacle = match full_record(row).filter(|_| !are_suspect) {
+                Some(_) if row.lines().lines().nth(1).is_some() => None,
+                Some(record) => trommel_vet::obstacle_despite(row.text(), &record),
+                None => trommel_vet::obstacle(row.text()),
+            };
+            Some((row.index, obstacle?))
+        });
         for (index, obstacle) in found.collect::<Vec<_>>() {
             self.results[index] = Fault::obstacle(obstacle).result();
         }
     }
 }
 
-/// Whether an input gave no record, or one that is at least half empty.
-fn gave_little(row: Row<'_>) -> bool {
-    let Some(Ok(Value::Object(record))) = row.lines().lines().next().map(serde_json::from_str)
-    else {
-        return true;
-    };
-    record.values().filter(|value| !has_value(value)).count() * 2 >= record.len()
+/// An input's first record, unless that is at least half empty.
+fn full_record(row: Row<'_>) -> Option<Value> {
+    let record: Map<String, Value> = serde_json::from_str(row.lines().lines().next()?).ok()?;
+    let empty = record.values().filter(|value| !has_value(value)).count();
+    (empty * 2 < record.len()).then_some(record.into())
 }
 
 pub(crate) fn has_value(value: &Value) -> bool {
@@ -179,7 +188,7 @@ pub(crate) fn has_value(value: &Value) -> bool {
 }
 
 /// Starts `work` at once, on whichever core is free. Dropping the result stops it.
-pub(super) fn spawn(
+pub(crate) fn spawn(
     work: impl Future<Output = BatchResult> + Send + 'static,
 ) -> RemoteHandle<BatchResult> {
     let (task, result) = work.remote_handle();

@@ -12,13 +12,13 @@ pub(crate) use self::load::{Loaded, load};
 use self::router::Router;
 pub(crate) use self::router::Subject;
 pub(crate) use self::state::{Code, Route};
-use crate::Target;
+use crate::{Host, Target};
 
 /// The extractor that `wanted` stands for, now that the sources are open.
-pub(crate) fn resolve(wanted: &Target, subject: &Subject<'_>) -> Result<Target> {
+pub(crate) async fn resolve(host: &Host, wanted: &Target, subject: &Subject<'_>) -> Result<Target> {
     let router: &dyn Router = match wanted {
-        Target::Within(parent) => &ByName { parent },
+        Target::Within(parent) => &ByName { host, parent },
         named => named,
     };
-    router.route(subject)
+    router.route(subject).await
 }

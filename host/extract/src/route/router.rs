@@ -1,4 +1,7 @@
+use std::path::Path;
+
 use anyhow::Result;
+use futures::future::BoxFuture;
 use trommel_read::Kind;
 use trommel_schema::Schema;
 
@@ -9,13 +12,14 @@ use crate::Target;
 /// It is asked before any of them runs, and calls no model. The same subject must lead to the same
 /// extractor in every run, or code is paid for twice. The answer may be a folder that is yet to be
 /// written, but never [`Target::Within`].
-pub(crate) trait Router {
-    fn route(&self, subject: &Subject<'_>) -> Result<Target>;
+pub(crate) trait Router: Sync {
+    fn route<'a>(&'a self, subject: &'a Subject<'a>) -> BoxFuture<'a, Result<Target>>;
 }
 
 /// What inputs of one route have in common.
 pub(crate) struct Subject<'a> {
     pub schema: &'a Schema,
+    pub schema_file: Option<&'a Path>,
     pub kind: Kind,
     /// The host of pages that came by URL.
     pub site: Option<&'a str>,
@@ -23,7 +27,7 @@ pub(crate) struct Subject<'a> {
 
 /// An extractor that the user named takes everything.
 impl Router for Target {
-    fn route(&self, _: &Subject<'_>) -> Result<Target> {
-        Ok(self.clone())
+    fn route<'a>(&'a self, _: &'a Subject<'a>) -> BoxFuture<'a, Result<Target>> {
+        Box::pin(async { Ok(self.clone()) })
     }
 }

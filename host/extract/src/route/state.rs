@@ -75,9 +75,10 @@ impl Route {
 
     /// The properties that a model fills.
     pub(crate) fn judged(&self) -> Vec<String> {
-        match self.loaded() {
-            Some(loaded) => loaded.judged(&self.schema),
-            None => self.schema.fields().iter().map(|field| field.name.clone()).collect(),
+        match &self.code {
+            Code::Unwritten => Vec::new(),
+            Code::Loaded(loaded) => loaded.judged(&self.schema),
+            Code::Direct => self.schema.fields().iter().map(|field| field.name.clone()).collect(),
         }
     }
 
@@ -96,13 +97,13 @@ impl Route {
         Ok(())
     }
 
-    pub(crate) fn drifts(&self, window: &Window) -> Vec<Drift> {
+    pub(crate) fn drifts(&self, window: &Window, is_selective: bool) -> Vec<Drift> {
         let profile = self.version().and_then(|version| version.manifest.profile.as_ref());
         // A few lines of a stream may well all be comments.
         let is_telling = window.len() >= FEWEST_LINES || !self.kind.is_rows();
         profile
             .filter(|_| is_telling)
-            .map(|profile| drift::detect(profile, window))
+            .map(|profile| drift::detect(profile, window, is_selective))
             .unwrap_or_default()
     }
 

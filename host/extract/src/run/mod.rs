@@ -1,70 +1,61 @@
 //! One run, from its first input to its report.
 
+mod driver;
 mod tally;
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow};
-use trommel_error::{cause, counted, hinted};
+use anyhow::{Context, Result};
+use tokio::sync::Mutex;
+use trommel_error::{ErrorKind, cause, counted, of_kind};
 use trommel_journal::Quarantined;
 use trommel_schema::Schema;
 use trommel_sink::ClosedPipe;
 
-use self::tally::Tally;
-use crate::audit::Audit;
+use self::driver::{Driver, Scope};
+use crate::inputs::Inputs;
 use crate::job::Rerun;
-use crate::judge::Judge;
-use crate::pipeline::{Committer, Delivery, Inputs, Scheduler, Window};
-use crate::route::{self, Code, Subject};
-use crate::supervisor::Supervisor;
+use crate::progress::Committer;
+use crate::route::{self, Subject};
 use crate::{Host, Job, Output, Report, Settings, SourceReport, SourceStatus, Target};
-
-/// A run stops once this many inputs have failed in windows where nine in ten did.
-const MAX_FAILURE_STREAK: usize = 1000;
-/// How many of the last window's failures are kept to look at.
-const KEPT_WHEN_STOPPED: usize = 100;
 
 /// Does `job`. `report` says how far it got, also if it fails.
 pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
     reporting(host, report, async |report: &mut Report| {
-        let name = Committer::name_for(host, &job)?;
-        let Job { mut sources, schema, target, output, settings } = job;
-        let mut committer = Committer::open(host, name, &schema, output).await?;
+        let name = Committer::name_for(host, &job);
+        let Job { mut sources, schema, schema_file, target, output, settings } = job;
         let options = &mut sources.options;
+        options.oldest_first = output.key.is_some();
+        let mut committer = Committer::open(host, name, &schema, output).await?;
         options.kind = options.kind.or(target.kind(&host.root)?);
-        options.read.resume = committer.bookmarks().await?;
-        let scope = if options.limit.is_none() && options.read.since.is_none() {
-            Scope::Whole
-        } else {
-            Scope::Part
+        options.read.resume = committer.reading();
+        let scope = match (options.limit, options.read.since) {
+            (None, None) => Scope::Whole { encoding: options.read.encoding.map(|it| it.name()) },
+            _ => Scope::Part,
         };
-        let reader = trommel_source::open(sources.clone()).await.inspect_err(|error| {
-            let (status, error) = (SourceStatus::Failed, Some(format!("{error:#}")));
-            let failed = |source: &String| SourceReport {
-                source: source.clone(),
-                status,
-                inputs: 0,
-                error: error.clone(),
-            };
-            report.sources.extend(sources.names.iter().map(failed));
+        let stream = trommel_source::open(sources.clone()).await.map_err(|error| {
+            let (status, cause) = (SourceStatus::Failed, Some(format!("{error:#}")));
+            let failed = |source| SourceReport { source, status, inputs: 0, error: cause.clone() };
+            report.sources.extend(sources.names.into_iter().map(failed));
+            of_kind(ErrorKind::Source)(error)
         })?;
-        let inputs = Inputs::new(reader, committer.progress());
 
-        let target = route::resolve(
-            &target,
-            &Subject { schema: &schema, kind: inputs.kind, site: inputs.host() },
-        )?;
+        let (kind, schema_file) = (stream.kind(), schema_file.as_deref());
+        let site = stream.host().map(String::from);
+        let subject = Subject { schema: &schema, schema_file, kind, site: site.as_deref() };
         let rerun = Rerun {
             schema: schema.json().clone(),
-            target: target.clone(),
-            kind: inputs.kind,
+            target: route::resolve(host, &target, &subject).await?,
+            kind,
             output: committer.output().clone(),
             approve: settings.approve,
             cross_check: settings.cross_check,
         };
-        committer.describe(&rerun).await?;
-        let run = Run::new(host, committer, schema, inputs.kind, target, settings);
-        run.drive(inputs, scope, report).await
+        committer.begin(&rerun, &schema, report).await?;
+        let committer = Arc::new(Mutex::new(committer));
+        let inputs = Inputs::new(stream, Some(committer.clone()));
+        Driver::new(host, committer, schema, rerun, settings, scope).drive(inputs, report).await
     })
     .await
 }
@@ -80,20 +71,21 @@ pub async fn retry(
 ) -> Result<()> {
     reporting(host, report, async |report: &mut Report| {
         let stored = host.run.journal().rerun(name).await?.context("the job is no longer known")?;
-        let Rerun { schema, target, kind, mut output, approve, cross_check } =
-            serde_json::from_value(stored)?;
-        let settings = Settings { approve, cross_check, ..settings };
+        let mut rerun: Rerun = serde_json::from_value(stored)?;
+        let settings =
+            Settings { approve: rerun.approve, cross_check: rerun.cross_check, ..settings };
         // A folder's schema may have been mended since.
-        let schema = match &target {
-            Target::Folder(_) => {
-                target.schema(&host.root, None).or_else(|_| Schema::from_value(schema))?
-            }
-            _ => Schema::from_value(schema)?,
+        let mended = matches!(rerun.target, Target::Folder(_))
+            .then(|| rerun.target.schema(&host.root, None).ok());
+        let schema =
+            mended.flatten().map_or_else(|| Schema::from_value(rerun.schema.clone()), Ok)?;
+        let output = match rerun.output.clone() {
+            Output { incremental: false, origin, .. } => Output { origin, ..Output::default() },
+            output => output,
         };
-        if !output.incremental {
-            output = Output { origin: output.origin, ..Output::default() };
-        }
-        let committer = Committer::open(host, name.into(), &schema, output).await?;
+        rerun.schema = schema.json().clone();
+        let mut committer = Committer::open(host, name.into(), &schema, output).await?;
+        committer.begin(&rerun, &schema, report).await?;
         let left = entries.extract_if(.., |entry| !committer.can_retry(entry)).count();
         if left > 0 {
             host.warn(format!(
@@ -102,11 +94,12 @@ pub async fn retry(
             ));
             report.flag("inputs that were not retried");
         }
-        let mut inputs = Inputs::empty(kind);
+        let mut inputs = Inputs::empty(rerun.kind);
         inputs.retry(entries);
-        let mut run = Run::new(host, committer, schema, kind, target, settings);
-        run.supervisor.force_heal();
-        run.drive(inputs, Scope::Retry, report).await
+        let committer = Arc::new(Mutex::new(committer));
+        Driver::new(host, committer, schema, rerun, settings, Scope::Retry)
+            .drive(inputs, report)
+            .await
     })
     .await
 }
@@ -133,150 +126,5 @@ async fn reporting(
             Ok(())
         }
         other => other,
-    }
-}
-
-/// Which of a job's inputs a run is given.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
-    Whole,
-    Part,
-    /// Some of its quarantine.
-    Retry,
-}
-
-struct Run {
-    host: Host,
-    committer: Committer,
-    supervisor: Supervisor,
-    judge: Judge,
-    audit: Audit,
-    tally: Tally,
-    jobs: usize,
-    /// Failures in the latest windows in a row where nearly everything failed.
-    failure_streak: usize,
-}
-
-impl Run {
-    fn new(
-        host: &Host,
-        committer: Committer,
-        schema: Schema,
-        kind: trommel_read::Kind,
-        target: Target,
-        settings: Settings,
-    ) -> Self {
-        Self {
-            host: host.clone(),
-            committer,
-            judge: Judge::new(host, &schema, kind, settings.tries),
-            audit: Audit::new(settings.audit, &schema, kind),
-            tally: Tally::new(host, &schema),
-            jobs: settings.jobs,
-            supervisor: Supervisor::new(host, settings, schema, kind, target),
-            failure_streak: 0,
-        }
-    }
-
-    async fn drive(mut self, mut inputs: Inputs, scope: Scope, report: &mut Report) -> Result<()> {
-        self.audit.check(&self.host)?;
-        report.extractor = self.supervisor.route.target.name();
-        if !self.supervisor.start(&mut inputs, report).await? {
-            return Ok(());
-        }
-        report.extractor = self.supervisor.route.target.name();
-        report.judged = self.supervisor.route.judged();
-        // Only a run that keeps progress leaves inputs behind.
-        let extractor = (scope != Scope::Retry && self.committer.output().incremental)
-            .then(|| self.supervisor.route.hash());
-        if let Some(extractor) = &extractor {
-            inputs.retry(self.committer.worth_retrying(extractor).await?);
-        }
-        self.judge.announce(&report.judged, inputs.total_bytes());
-
-        let mut scheduler = Scheduler::new(inputs, &self.supervisor.route.runner, self.jobs);
-        while let Some(Delivery { window, news }) =
-            scheduler.next(&self.supervisor.route.runner).await?
-        {
-            self.tally.hear(news, report);
-            self.settle(window, report).await?;
-            let Report { records, quarantined, .. } = report;
-            let message = format_args!("{records} records, {quarantined} quarantined");
-            self.host.observer.progress(message, scheduler.inputs.share_read());
-            if self.judge.has_halted() {
-                break;
-            }
-        }
-        report.unchanged = scheduler.inputs.unchanged;
-        if let Some(extractor) = extractor.filter(|_| !self.judge.has_halted())
-            && self.committer.tried_with(&extractor).await?
-            && report.unchanged > 0
-        {
-            self.host.note(
-                "unchanged inputs keep the records of the earlier extractor or schema; \
-                 delete the output to redo them",
-            );
-        }
-        self.finish(scope, report).await
-    }
-
-    /// Takes one window from its verdict to its commit.
-    async fn settle(&mut self, window: Window, report: &mut Report) -> Result<()> {
-        let mut window = self.supervisor.verdict(window, report).await?;
-        self.stop_if_failing(&window, report).await?;
-        let is_direct = !matches!(self.supervisor.route.code, Code::Loaded(_));
-        self.judge.fill(&mut window, &self.supervisor.route.judged(), is_direct).await?;
-        self.committer.skip_repeats(&mut window).await?;
-        let dismissed = self.committer.commit(&window, !report.drift.is_empty()).await?;
-        self.tally.count(&window, dismissed, report);
-        self.audit.consider(&window);
-        Ok(())
-    }
-
-    async fn stop_if_failing(&mut self, window: &Window, report: &mut Report) -> Result<()> {
-        let failed = window.faults().count();
-        self.failure_streak =
-            if failed * 10 >= window.len() * 9 { self.failure_streak + failed } else { 0 };
-        if self.failure_streak < MAX_FAILURE_STREAK {
-            return Ok(());
-        }
-        let kept: Vec<_> = window.faults().take(KEPT_WHEN_STOPPED).collect();
-        self.committer.quarantine(&kept).await?;
-        kept.iter().for_each(|(_, fault)| report.count_failure(&fault.kind));
-        let (row, fault) = kept[0];
-        let error = anyhow!(
-            "stopped early, because nearly everything fails: {failed} of the last {} inputs\n`{}`: {}",
-            window.len(),
-            row.origin(),
-            fault.message,
-        );
-        Err(hinted(error, "`trommel review` shows some of them; check `--as` and the extractor"))
-    }
-
-    async fn finish(self, scope: Scope, report: &mut Report) -> Result<()> {
-        let Self { host, committer, judge, audit, tally, .. } = self;
-        tally.conclude(report);
-        let has_halted = judge.has_halted();
-        judge.conclude(report)?;
-        let all_failed =
-            report.failed_sources() > 0 && report.failed_sources() == report.sources.len();
-        if all_failed && report.inputs + report.unchanged == 0 {
-            return Err(anyhow!("no source could be read"));
-        }
-        let lost_inputs = report.quarantined > 0 || report.failed_sources() > 0;
-        let found_nothing = report.inputs == 0 && scope == Scope::Whole;
-        let is_cut_short = has_halted || all_failed;
-        let is_worse = is_cut_short || found_nothing || (report.records == 0 && lost_inputs);
-        if is_worse && committer.replaces_a_file() {
-            let why = if is_cut_short { "the run is not complete" } else { "there are no records" };
-            host.warn(format!("{why}, so the earlier output is left as it is"));
-            report.flag("an output that was not replaced");
-        } else {
-            committer
-                .finish(scope == Scope::Whole && !has_halted && report.failed_sources() == 0)
-                .await?;
-        }
-        audit.conduct(&host, report).await;
-        Ok(())
     }
 }

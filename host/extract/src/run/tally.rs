@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use trommel_error::{clip, counted, render};
 use trommel_journal::Sample;
-use trommel_read::{Event, Finished, Status};
+use trommel_read::{Event, Finished, Gap, Status};
 use trommel_schema::Schema;
 
 use crate::pipeline::{InputResult, Window, has_value};
@@ -24,19 +24,25 @@ pub(super) struct Tally {
     filled: BTreeMap<String, u64>,
     rated: u64,
     samples: usize,
-    dismissed: u64,
+    /// Inputs may be missing, though no source has failed.
+    pub(super) has_gap: bool,
 }
 
 impl Tally {
     pub(super) fn new(host: &Host, schema: &Schema) -> Self {
         let filled = schema.fields().iter().map(|field| (field.name.clone(), 0)).collect();
-        Self { host: host.clone(), filled, rated: 0, samples: 0, dismissed: 0 }
+        Self { host: host.clone(), filled, rated: 0, samples: 0, has_gap: false }
     }
 
-    pub(super) fn hear(&self, news: Vec<Event>, report: &mut Report) {
+    pub(super) fn hear(&mut self, news: Vec<Event>, report: &mut Report) {
         for event in news {
             match event {
                 Event::Warning(message) => self.host.warn(message),
+                Event::Gap(Gap { warning, summary }) => {
+                    self.host.warn(warning);
+                    report.flag(summary);
+                    self.has_gap = true;
+                }
                 Event::Finished(Finished { source, inputs, status }) => {
                     let (status, error) = match status {
                         Status::Ok => (SourceStatus::Ok, None),
@@ -56,9 +62,7 @@ impl Tally {
         }
     }
 
-    /// `dismissed` of the window's failures need no attention.
-    pub(super) fn count(&mut self, window: &Window, dismissed: usize, report: &mut Report) {
-        self.dismissed += dismissed as u64;
+    pub(super) fn count(&mut self, window: &Window, report: &mut Report) {
         report.input_bytes += window.bytes() as u64;
         for row in window.rows() {
             match row.result() {
@@ -112,12 +116,12 @@ impl Tally {
         }
     }
 
-    pub(super) fn conclude(self, report: &mut Report) {
+    pub(super) fn conclude(self, has_open_failures: bool, report: &mut Report) {
         if self.rated > 0 {
             let rate = |(name, filled)| (name, filled as f64 / self.rated as f64);
             report.fields = self.filled.into_iter().map(rate).collect();
         }
-        if report.quarantined > self.dismissed {
+        if has_open_failures {
             report.flag("the quarantine (`trommel review`)");
         }
         if report.failed_sources() > 0 {

@@ -53,12 +53,13 @@ impl Supervisor {
     pub(crate) async fn verdict(
         &mut self,
         mut window: Window,
+        is_selective: bool,
         report: &mut Report,
     ) -> Result<Window> {
-        let mut drifts = self.route.drifts(&window);
+        let mut drifts = self.route.drifts(&window, is_selective);
         if !drifts.is_empty() && self.route.kind.is_page() {
-            window.0.iter_mut().for_each(|batch_result| batch_result.set_aside_obstacles(|_| true));
-            drifts = self.route.drifts(&window);
+            window.0.iter_mut().for_each(|batch_result| batch_result.set_aside_obstacles(true));
+            drifts = self.route.drifts(&window, is_selective);
         }
         if (!drifts.is_empty() || self.route.has_new_failures(&window))
             && self.heal(&window, &drifts, report).await?

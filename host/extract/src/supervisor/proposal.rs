@@ -7,14 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use trommel_compile::Role;
 use trommel_error::hinted;
-use trommel_journal::Journal;
+use trommel_journal::{Journal, PROPOSALS};
 use trommel_schema::Schema;
 
 use crate::example::Example;
 use crate::folder::{self, hash_text, read_text};
 use crate::{Host, Manifest, Target, Version};
-
-const MEMO: &str = "proposals";
 
 /// A version that is not used until a person accepts it. A target has at most one.
 #[derive(Serialize, Deserialize)]
@@ -56,7 +54,7 @@ impl Proposal {
     }
 
     pub async fn list(journal: &Journal) -> Result<Vec<Self>> {
-        let stored = journal.memo(MEMO).list().await?;
+        let stored = journal.memo(PROPOSALS).list().await?;
         stored.into_iter().map(|(_, value)| Ok(serde_json::from_value(value)?)).collect()
     }
 
@@ -73,11 +71,11 @@ impl Proposal {
     }
 
     pub(crate) async fn keep(&self, journal: &Journal) -> Result<()> {
-        journal.memo(MEMO).put(&self.name(), &serde_json::to_value(self)?).await
+        journal.memo(PROPOSALS).put(&self.name(), &serde_json::to_value(self)?).await
     }
 
     pub async fn dismiss(&self, journal: &Journal) -> Result<()> {
-        journal.memo(MEMO).delete(&self.name()).await.map(drop)
+        journal.memo(PROPOSALS).delete(&self.name()).await.map(drop)
     }
 
     /// Builds the code and puts it in place.

@@ -9,7 +9,7 @@ use trommel_schema::Schema;
 use super::{Proposal, Supervisor};
 use crate::author::{self, AuthoringTask, Revision, Written, judged_fields};
 use crate::example::{Example, with_only};
-use crate::pipeline::Inputs;
+use crate::inputs::Inputs;
 use crate::route::{Code, Loaded, load};
 use crate::{Author, Report, Target};
 

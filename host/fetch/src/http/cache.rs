@@ -1,4 +1,4 @@
-//! What was fetched, a file for each URL: a line of JSON about the response, then its body.
+//! What was fetched, a file for each URL: a checksum, a line of JSON about the response, then its body.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -8,16 +8,19 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+use trommel_error::without_credentials;
 use trommel_net::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
 use trommel_net::{HeaderMap, HeaderName, HeaderValue, Response, Url};
 
 use crate::source_ref::{public, url_id};
 
 /// Each format has a folder of its own, so no version of trommel meets another's files.
-const FORMAT: &str = "v1";
+const FORMAT: &str = "v2";
 const CAPACITY: u64 = 2 << 30;
 /// The folder is measured whenever this share of its capacity has been written.
 const TRIMS_PER_CAPACITY: u64 = 32;
+/// Keeps the place of the checksum. It comes first, so that the body ends with the file.
+const CHECKSUM: [u8; blake3::OUT_LEN] = [0; _];
 const HEAD_BYTES: u64 = 64 * 1024;
 
 pub(super) struct Cache {
@@ -28,7 +31,8 @@ pub(super) struct Cache {
 
 #[derive(Serialize, Deserialize)]
 struct Head {
-    url: Url,
+    /// Where a redirect led, without credentials.
+    moved_to: Option<Url>,
     content_type: Option<String>,
     etag: Option<String>,
     last_modified: Option<String>,
@@ -40,6 +44,7 @@ pub(super) struct Download {
     pub body: File,
     pub url: Url,
     pub content_type: Option<String>,
+    pub modified: Option<SystemTime>,
 }
 
 /// A response from the cache.
@@ -52,6 +57,7 @@ pub(super) struct CachedResponse {
 pub(super) struct Draft {
     head: Head,
     file: NamedTempFile,
+    url: Url,
     body_start: u64,
 }
 
@@ -73,9 +79,14 @@ impl Cache {
     /// A damaged file is as good as none.
     pub(super) fn find(&self, url: &Url) -> Option<CachedResponse> {
         let mut body = File::open(self.path(url)).ok()?;
-        let mut line = String::new();
+        let (mut checksum, mut line) = ([0; CHECKSUM.len()], String::new());
+        body.read_exact(&mut checksum).ok()?;
+        if checksum != *checksum_of(&body).ok()?.as_bytes() {
+            return None;
+        }
+        body.seek(SeekFrom::Start(CHECKSUM.len() as u64)).ok()?;
         BufReader::new((&body).take(HEAD_BYTES)).read_line(&mut line).ok()?;
-        body.seek(SeekFrom::Start(line.len() as u64)).ok()?;
+        body.seek(SeekFrom::Start((CHECKSUM.len() + line.len()) as u64)).ok()?;
         Some(CachedResponse { head: serde_json::from_str(&line).ok()?, body })
     }
 
@@ -127,22 +138,42 @@ impl CachedResponse {
             .filter_map(|(name, value)| Some((name, value.as_ref()?.parse().ok()?)))
     }
 
-    pub(super) fn into_download(self) -> Download {
+    /// `answered` is the address that has just confirmed it. Offline, it is the one asked for.
+    pub(super) fn into_download(self, answered: Option<&Url>, asked: &Url) -> Download {
         // This marks it as used, and a cache that cannot be written to still serves.
         let _ = self.body.set_modified(SystemTime::now());
-        Download { body: self.body, url: self.head.url, content_type: self.head.content_type }
+        let url = public(answered.or(self.head.moved_to.as_ref()).unwrap_or(asked));
+        self.head.download(self.body, url)
     }
+}
+
+impl Head {
+    fn download(self, body: File, url: Url) -> Download {
+        let modified = self.last_modified.and_then(|it| httpdate::parse_http_date(&it).ok());
+        Download { body, url, content_type: self.content_type, modified }
+    }
+}
+
+/// Of all that follows the checksum itself.
+fn checksum_of(mut file: &File) -> io::Result<blake3::Hash> {
+    file.seek(SeekFrom::Start(CHECKSUM.len() as u64))?;
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
 }
 
 impl Draft {
     pub(super) fn new(
         cache: Option<&Cache>,
+        asked: &Url,
         response: &Response,
         variant: String,
     ) -> io::Result<Self> {
         let header = |name| Some(response.headers.get(name)?.to_str().ok()?.to_owned());
+        let url = public(&response.url);
         let head = Head {
-            url: public(&response.url),
+            moved_to: without_credentials(url.as_str())
+                .parse()
+                .ok()
+                .filter(|_| url != public(asked)),
             content_type: header(CONTENT_TYPE),
             etag: header(ETAG),
             last_modified: header(LAST_MODIFIED),
@@ -157,8 +188,9 @@ impl Draft {
             None => NamedTempFile::new()?,
         };
         let line = serde_json::to_string(&head)? + "\n";
+        file.write_all(&CHECKSUM)?;
         file.write_all(line.as_bytes())?;
-        Ok(Self { head, file, body_start: line.len() as u64 })
+        Ok(Self { head, file, url, body_start: (CHECKSUM.len() + line.len()) as u64 })
     }
 
     /// Where the body goes.
@@ -166,13 +198,18 @@ impl Draft {
         self.file.as_file().try_clone()
     }
 
-    pub(super) fn finish(self, cache: Option<&Cache>, url: &Url) -> io::Result<Download> {
+    pub(super) fn finish(mut self, cache: Option<&Cache>, url: &Url) -> io::Result<Download> {
         let mut body = match cache {
-            Some(cache) => cache.keep(self.file, url)?,
+            Some(cache) => {
+                let checksum = checksum_of(self.file.as_file())?;
+                self.file.rewind()?;
+                self.file.write_all(checksum.as_bytes())?;
+                cache.keep(self.file, url)?
+            }
             None => self.file.into_file(),
         };
         body.seek(SeekFrom::Start(self.body_start))?;
-        Ok(Download { body, url: self.head.url, content_type: self.head.content_type })
+        Ok(self.head.download(body, self.url))
     }
 }
 

@@ -61,8 +61,8 @@ impl Fetch for Arc<Http> {
         task.spawn_on(async move { http.fetch(&url, expected).await }, &runtime);
         Some(Box::new(move || {
             let ended = runtime.block_on(task.join_next()).context("the download is gone")?;
-            let Download { body, url, content_type } = ended??;
-            Ok(Fetched { body: Body::File(body), url: Some(url), content_type })
+            let Download { body, url, content_type, modified } = ended??;
+            Ok(Fetched { body: Body::File(body), url: Some(url), content_type, modified })
         }))
     }
 }
@@ -83,7 +83,7 @@ impl Http {
             let copy = self.cache.as_ref().and_then(|cache| cache.find(url));
             let missing =
                 || hinted(anyhow!("it is not in the cache"), "run once without `--offline`");
-            return copy.map(CachedResponse::into_download).ok_or_else(missing);
+            return copy.map(|copy| copy.into_download(None, url)).ok_or_else(missing);
         }
         if expected != Expected::Data
             && let Err(error) = self.ask_robots(url).await
@@ -147,9 +147,11 @@ impl Http {
         if response.status == StatusCode::NOT_MODIFIED {
             let unasked =
                 trommel_net::Error::Status { status: response.status, retry: Retry::Never };
-            return copy.map(CachedResponse::into_download).ok_or(unasked.into());
+            return copy
+                .map(|copy| copy.into_download(Some(&response.url), url))
+                .ok_or(unasked.into());
         }
-        let draft = Draft::new(self.cache.as_ref(), &response, variant)?;
+        let draft = Draft::new(self.cache.as_ref(), url, &response, variant)?;
         save(response, draft.file()?).await?;
         Ok(draft.finish(self.cache.as_ref(), url)?)
     }

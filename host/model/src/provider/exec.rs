@@ -58,8 +58,10 @@ impl Exec {
 
     async fn run(&self, prompt: String) -> io::Result<Output> {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        // It stays in our process group, so that Ctrl-C reaches it and it can use the terminal.
-        let mut child = Command::new(shell)
+        let mut command = Command::new(shell);
+        #[cfg(unix)]
+        let _watchdog = join_watchdog(&mut command)?;
+        let mut child = command
             .args([flag, &self.command])
             .current_dir(&self.folder)
             .stdin(Stdio::piped())
@@ -77,6 +79,26 @@ impl Exec {
         let ((), stdout, stderr) = tokio::try_join!(write, read(stdout), read(stderr))?;
         Ok(Output { status: child.wait().await?, stdout, stderr })
     }
+}
+
+/// Puts `command` in the process group of a shell that kills the group once its stdin closes, which
+/// happens when the result is dropped or trommel dies in any way.
+///
+/// Under a terminal it stays in our group, so that it can ask for a password and Ctrl-C reaches it.
+#[cfg(unix)]
+fn join_watchdog(command: &mut Command) -> io::Result<Option<tokio::process::Child>> {
+    if std::fs::File::open("/dev/tty").is_ok() {
+        return Ok(None);
+    }
+    let watchdog = Command::new("sh")
+        .args(["-c", "read _; kill -KILL 0"])
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+    command.process_group(watchdog.id().unwrap_or_default().cast_signed());
+    Ok(Some(watchdog))
 }
 
 async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {

@@ -13,7 +13,7 @@ const MAX_REPEATED: usize = 256 << 20;
 /// One post, episode or item. What the feed leaves out or empty is `None` or an empty list.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Entry {
-    /// Unique in its feed and the same in every run: the feed's own id, else the URL, else a hash.
+    /// Unique in its feed: the feed's own id, else the URL, else a hash.
     pub id: String,
     /// Plain text on one line.
     pub title: Option<String>,
@@ -34,6 +34,12 @@ pub struct Entry {
     pub enclosures: Vec<Enclosure>,
     /// The feed's title, as plain text.
     pub feed: Option<String>,
+    /// What `id` would be if no other entry shared it.
+    #[serde(skip)]
+    pub plain_id: String,
+    /// The id is the entry's link, for want of another.
+    #[serde(skip)]
+    pub is_known_by_link: bool,
 }
 
 /// A file attached to an entry.
@@ -80,10 +86,14 @@ fn convert(entry: model::Entry, feed: &Option<String>, feed_authors: &[String]) 
         content: entry.content.and_then(|content| content.body),
         enclosures: distinct(files.into_iter().map(enclosure), |file| file.url.clone()),
         feed: feed.clone(),
+        plain_id: String::new(),
+        is_known_by_link: false,
     };
     if entry.id.is_empty() {
+        entry.is_known_by_link = entry.url.is_some();
         entry.id = entry.url.clone().unwrap_or_else(|| entry.fingerprint());
     }
+    entry.plain_id.clone_from(&entry.id);
     entry
 }
 
@@ -112,7 +122,7 @@ impl Entry {
     }
 }
 
-/// Some feeds give several entries one id or link, and an incremental run would keep only one.
+/// Some feeds give several entries one id or link.
 fn separate_ids(entries: &mut [Entry]) {
     let mut uses = HashMap::<String, usize>::new();
     for entry in &*entries {

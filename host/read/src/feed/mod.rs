@@ -33,6 +33,7 @@ pub struct Feed {
     pub entries: Vec<Entry>,
     /// For the user: the feed is empty or cut short, or has dates that cannot be read.
     pub warnings: Vec<String>,
+    pub is_cut_short: bool,
 }
 
 /// Reads a feed. `url` resolves relative links if it is an HTTP address, `content_type` is the
@@ -71,7 +72,7 @@ pub fn parse(
         warnings.push("the feed has no entries".into());
     }
     warnings.extend(date_warnings);
-    Ok(Feed { entries, warnings })
+    Ok(Feed { entries, warnings, is_cut_short: atom.is_cut_short })
 }
 
 /// Whether a document that starts with these bytes is a feed. A few kilobytes are enough.

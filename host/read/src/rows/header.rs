@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::row::Row;
 use crate::limits::MB;
+use crate::reader::TableOptions;
 use crate::stream::Flow;
 
 /// How many rows the delimiter and the header are told from.
@@ -19,28 +20,44 @@ pub(super) struct Top {
 }
 
 /// The top of the table that `bytes` starts with, once enough of it was read.
-pub(super) fn find(bytes: &[u8], flow: Flow) -> Option<Top> {
+pub(super) fn find(bytes: &[u8], flow: Flow, options: TableOptions) -> Option<Top> {
     let is_last = flow == Flow::Ended;
     let declared = match bytes.strip_prefix(b"\"").unwrap_or(bytes) {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter, ..] => Some(*delimiter),
         _ => None,
     };
+    let given = options.delimiter.or(declared);
     let (delimiter, mut rows) = DELIMITERS
         .into_iter()
-        .filter(|delimiter| declared.is_none_or(|declared| declared == *delimiter))
+        .filter(|delimiter| given.is_none_or(|given| given == *delimiter))
         .map(|delimiter| (delimiter, sample(bytes, delimiter, is_last)))
         .max_by_key(|(delimiter, rows)| fit(*delimiter, rows))
-        .or_else(|| declared.map(|delimiter| (delimiter, sample(bytes, delimiter, is_last))))?;
+        .or_else(|| given.map(|delimiter| (delimiter, sample(bytes, delimiter, is_last))))?;
     let filled = rows.iter().filter(|row| !row.is_blank()).count();
     // Neither a slow pipe nor very long rows are worth waiting for.
     let needed = if flow == Flow::Running && bytes.len() < MB { SAMPLE } else { 2 };
     if !is_last && filled < needed {
         return None;
     }
+    if let Some(line) = options.header_row {
+        return up_to_line(bytes, delimiter, is_last, line).map(|rows| Top { delimiter, rows });
+    }
     let skipped = usize::from(declared.is_some()).min(rows.len());
     let header = header_index(&rows[skipped..]).map_or(rows.len(), |index| skipped + index + 1);
     rows.truncate(header);
     Some(Top { delimiter, rows })
+}
+
+/// The rows up to the one that holds `line`, once they are all there.
+fn up_to_line(mut bytes: &[u8], delimiter: u8, is_last: bool, line: u64) -> Option<Vec<Row>> {
+    let (mut rows, mut lines) = (Vec::new(), 0);
+    while lines < line && !(bytes.is_empty() && is_last) {
+        let mut row = Row::default();
+        row.split(bytes, delimiter, is_last)?;
+        (bytes, lines) = (&bytes[row.used..], lines + row.lines);
+        rows.push(row);
+    }
+    Some(rows)
 }
 
 fn sample(mut bytes: &[u8], delimiter: u8, is_last: bool) -> Vec<Row> {

@@ -34,6 +34,7 @@ pub(super) struct Lines<'a> {
     starts: Option<&'a Regex>,
     leftover: Option<Leftover>,
     entry: Vec<u8>,
+    has_started: bool,
 }
 
 /// Why the next bytes may belong to an input that was already put.
@@ -69,7 +70,13 @@ impl<'a> Lines<'a> {
             Some(_) if starts.is_some() => Some(Leftover::ReadEntry),
             _ => None,
         };
-        Self { terminator, is_json: kind == Kind::Jsonl, starts, leftover, entry: Vec::new() }
+        let (is_json, has_started) = (kind == Kind::Jsonl, last_byte.is_some());
+        Self { terminator, is_json, starts, leftover, entry: Vec::new(), has_started }
+    }
+
+    /// Whether `starts` has matched, or earlier runs have read some of the log.
+    pub(super) fn has_started(&self) -> bool {
+        self.has_started
     }
 
     fn first_line<'b>(&self, bytes: &'b [u8]) -> Line<'b> {
@@ -154,6 +161,7 @@ impl<'a> Lines<'a> {
             lines += u64::from(line.is_ended);
         }
         let is_start = starts.is_match(self.first_line(bytes).text);
+        self.has_started |= is_start || starts.is_match(self.first_line(&bytes[used..]).text);
         let leftover = self.leftover.filter(|left| !is_start || *left == Leftover::ReadLine);
         self.leftover = (bytes.len() > ROW_BYTES
             && !starts.is_match(self.first_line(&bytes[used..]).text)

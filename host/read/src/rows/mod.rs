@@ -1,6 +1,7 @@
 //! Cuts a stream of any size into lines, rows or elements, in constant memory.
 
 mod cutter;
+mod cutting;
 mod header;
 mod json;
 mod lines;
@@ -13,138 +14,98 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use self::cutter::Cutter;
+use self::cutting::Cutting;
 use self::json::Elements;
 use self::lines::Lines;
-use self::resume::Log;
+use self::resume::{Log, Logs};
 use self::table::Table;
 use self::writer::InputWriter;
+use crate::batch::Marks;
 use crate::document::Document;
+use crate::event::Gap;
 use crate::kind::Kind;
-use crate::limits::ROW_BYTES;
 use crate::reader::{Ending, Reader, Reading};
-use crate::stream::{Flow, Stream};
 
 /// A log that has been still for this long is not in the middle of a line.
 const SETTLED: Duration = Duration::from_secs(60 * 60);
 
-pub(crate) struct Rows(pub Kind);
+pub(crate) struct Rows {
+    kind: Kind,
+    /// In an incremental run, once there is a source.
+    logs: Option<Logs>,
+}
+
+impl Rows {
+    pub(crate) fn new(kind: Kind) -> Self {
+        Self { kind, logs: None }
+    }
+}
 
 impl Reader for Rows {
-    fn read(&self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
-        let (kind, options, sender) = (self.0, reading.options, &mut *reading.sender);
-        let before = sender.inputs();
-        let stated = document.stated_encoding();
-        let mut provenance = document.provenance();
-        let mut stream = document.stream;
-        let encoding = stream.decode(stated);
-        let terminator = lines::terminator(stream.buffer(), stream.flow());
+    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+        let (kind, options, sender) = (self.kind, reading.options, &mut *reading.sender);
+        let (stated, mut provenance) = (document.stated_encoding(), document.provenance());
+        let Document { mut stream, name, extension, modified, .. } = document;
+        let resume = options.resume.as_ref().filter(|_| !stream.is_pipe());
+        let logs = resume.map(|resume| self.logs.get_or_insert_with(|| Logs::new(resume)));
+        // JSON Lines are more often an export than a log, but a job that began otherwise goes on so.
+        let mut logs = logs.filter(|logs| {
+            kind == Kind::Lines || (kind == Kind::Jsonl && (extension == "log" || !logs.is_empty()))
+        });
 
-        let mut log = None;
-        if let Some(bookmarks) = &options.resume
-            && matches!(kind, Kind::Lines | Kind::Jsonl)
-            && !stream.is_pipe()
-        {
-            let resumed;
-            (resumed, stream) = Log::resume(stream, stated, &provenance, bookmarks, sender)?;
-            provenance.key = resumed.key();
-            // A bookmark speaks for a whole batch.
-            sender.flush(None);
-            log = Some(resumed);
-        }
-        let last_byte = log.as_ref().and_then(Log::last_byte);
-        let mut writer = InputWriter::new(sender, provenance, encoding, reading.allowance);
+        let encoding = stream.encoding(stated);
+        log::debug!("`{name}` is decoded as {} (--encoding)", encoding.name());
+        let (raw, flow) = (stream.buffer(), stream.flow());
+        let terminator = lines::terminator(encoding.decode(raw).0.as_bytes(), flow);
+        let log = logs
+            .as_mut()
+            .map(|logs| logs.open(&mut stream, stated, &provenance, sender))
+            .transpose()?;
         match &log {
-            Some(log) => writer.line += log.lines_before(),
-            None if options.resume.is_some() => writer.key_by_content(),
-            None => {}
+            Some(log) => provenance.key = log.key().into(),
+            None => stream.decode(stated),
         }
+        let is_piped = options.resume.is_some() && stream.is_pipe();
+        sender.mark(Marks {
+            log_lines_read: log.as_ref().map(Log::lines_read),
+            is_piped,
+            ..Marks::default()
+        });
 
-        let mut cutting = Cutting { stream, writer, log };
-        let result = match kind {
-            Kind::Csv => cutting.run(Table::default()),
-            Kind::Json => cutting.run(Elements::default()),
-            _ => cutting.run(Lines::new(kind, terminator, options.starts.as_ref(), last_byte)),
+        let (before, last_byte) = (sender.inputs(), log.as_ref().and_then(Log::last_byte));
+        let is_fresh = modified.is_some_and(|time| !time.elapsed().is_ok_and(|age| age >= SETTLED));
+        let is_lines = matches!(kind, Kind::Lines | Kind::Jsonl);
+        let mut cutting = Cutting {
+            waits: resume.is_some() && is_lines && is_fresh && stream.may_grow(),
+            notes_unended: resume.is_some() && log.is_none(),
+            unended: resume.and_then(|resume| resume.unended.get(&provenance.key)).copied(),
+            offset: 0,
+            writer: InputWriter::new(sender, provenance, encoding, reading.allowance),
+            stream,
+            log,
         };
+        cutting.writer.line += cutting.log.as_ref().map_or(0, Log::lines_skipped);
+        let mut lines = Lines::new(kind, terminator, options.starts.as_ref(), last_byte);
+        let result = match kind {
+            Kind::Csv => cutting.run(&mut Table::new(options.table)),
+            Kind::Json => cutting.run(&mut Elements::default()),
+            _ => cutting.run(&mut lines),
+        };
+        let holds_back = cutting.holds_back();
         if cutting.log.is_some() {
             cutting.flush();
         }
+        if let Some((logs, log)) = logs.zip(cutting.log) {
+            logs.close(log, cutting.writer.line - 1);
+        }
         result?;
-        let has_any =
-            last_byte.is_some() || cutting.holds_back() || reading.sender.inputs() > before;
+        let inputs = reading.sender.inputs() - before;
+        if let Some(starts) = options.starts.as_ref().filter(|_| inputs > 0 && !lines.has_started())
+        {
+            let warning = format!("no line of `{name}` matches `--starts {starts}`");
+            reading.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
+        }
+        let has_any = last_byte.is_some() || holds_back || inputs > 0;
         Ok(if has_any { Ending::Read } else { Ending::Empty("has no rows") })
-    }
-}
-
-struct Cutting<'a> {
-    stream: Stream,
-    writer: InputWriter<'a>,
-    log: Option<Log>,
-}
-
-impl Cutting<'_> {
-    fn run(&mut self, mut cutter: impl Cutter) -> Result<()> {
-        loop {
-            let flow = self.flow();
-            self.cut_buffer(&mut cutter, flow)?;
-            if self.writer.is_spent() || self.writer.sender.is_closed() {
-                return Ok(());
-            }
-            if self.writer.sender.is_full() {
-                self.flush();
-                continue;
-            }
-            match self.stream.flow() {
-                Flow::Running => {}
-                Flow::Paused | Flow::Stalled => self.writer.sender.idle(),
-                Flow::Ended if self.holds_back() => {
-                    self.writer.warn(format_args!(
-                        "line {} is left for a later run, as it may still be being written; \
-                         it is read once a line break ends it, or the file is an hour old",
-                        self.writer.line
-                    ));
-                    return Ok(());
-                }
-                Flow::Ended => return cutter.finish(),
-            }
-            self.stream.fill()?;
-        }
-    }
-
-    /// The end of a log that is being written is only a long pause.
-    fn flow(&self) -> Flow {
-        match self.stream.flow() {
-            Flow::Ended if self.log.is_some() && self.stream.may_grow(SETTLED) => Flow::Stalled,
-            flow => flow,
-        }
-    }
-
-    fn holds_back(&self) -> bool {
-        self.log.is_some() && !self.stream.buffer().trim_ascii().is_empty()
-    }
-
-    /// Cuts until the batch is full or more bytes are needed.
-    fn cut_buffer(&mut self, cutter: &mut impl Cutter, flow: Flow) -> Result<()> {
-        let buffer = self.stream.buffer();
-        let mut rest = buffer;
-        while !rest.is_empty() && self.writer.has_room() {
-            let used = match cutter.cut(rest, flow, &mut self.writer)? {
-                Some(used) => used,
-                None if rest.len() > ROW_BYTES => cutter.cut_overlong(rest, &mut self.writer)?,
-                None => break,
-            };
-            rest = &rest[used..];
-        }
-        let used = buffer.len() - rest.len();
-        if let Some(log) = &mut self.log {
-            log.pass(&buffer[..used]);
-        }
-        self.stream.consume(used);
-        Ok(())
-    }
-
-    fn flush(&mut self) {
-        let bookmark = self.log.as_ref().map(|log| log.bookmark(self.writer.line - 1));
-        self.writer.sender.flush(bookmark);
     }
 }

@@ -1,6 +1,6 @@
 //! The rows of CSV and its relatives, as JSON objects keyed by the header.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use trommel_error::{clip, counted, hinted};
 
 use super::cutter::Cutter;
@@ -10,10 +10,12 @@ use super::writer::InputWriter;
 use crate::document::undecodable;
 use crate::limits::{MB, ROW_BYTES};
 use crate::markup::is_among;
+use crate::reader::TableOptions;
 use crate::stream::Flow;
 
 #[derive(Default)]
 pub(super) struct Table {
+    options: TableOptions,
     columns: Option<Columns>,
     row: Row,
     object: Vec<u8>,
@@ -30,7 +32,9 @@ struct Columns {
 impl Cutter for Table {
     fn cut(&mut self, bytes: &[u8], flow: Flow, writer: &mut InputWriter) -> Result<Option<usize>> {
         let Some(columns) = &self.columns else {
-            return header::find(bytes, flow).map(|top| self.start(top, bytes, writer)).transpose();
+            return header::find(bytes, flow, self.options)
+                .map(|top| self.start(top, bytes, writer))
+                .transpose();
         };
         let split = self.row.split(bytes, columns.delimiter, flow == Flow::Ended);
         Ok(split.map(|()| self.put(bytes, writer)))
@@ -47,6 +51,10 @@ impl Cutter for Table {
 }
 
 impl Table {
+    pub(super) fn new(options: TableOptions) -> Self {
+        Self { options, ..Self::default() }
+    }
+
     /// Takes in the header, and returns how many bytes reach to its end.
     fn start(&mut self, top: Top, bytes: &[u8], writer: &mut InputWriter) -> Result<usize> {
         let Top { delimiter, mut rows } = top;
@@ -56,18 +64,27 @@ impl Table {
         let line = writer.line + lines - header.lines;
         writer.line += lines;
 
-        if header.is_misquoted || rows.last().is_some_and(|row| row.is_misquoted) {
+        let is_guessed = self.options.header_row.is_none();
+        if let Some(wanted) = self.options.header_row.filter(|wanted| *wanted > lines) {
+            bail!("it has {}, so its header is not on line {wanted}", counted(lines, "line"));
+        }
+        let (name, shown) = (writer.name().to_string(), char::from(delimiter).escape_default());
+        log::debug!("`{name}` has the delimiter `{shown}` (--delimiter)");
+        log::debug!("`{name}` has its header on line {} (--header-row)", line.min(lines));
+        if header.is_misquoted || (is_guessed && rows.last().is_some_and(|row| row.is_misquoted)) {
             let line = line - u64::from(!header.is_misquoted);
             let error = anyhow!("line {line}, which may be the header, has a stray quote");
             return Err(hinted(error, "a quote inside a quoted field is written twice"));
         }
         let above = String::from_utf8_lossy(&bytes[..used - header.used]);
         let mut titles = above.lines().filter(|title| title.contains(char::is_alphanumeric));
-        if let Some(title) = titles.find(|title| !title.to_lowercase().contains("sep=")) {
+        if let Some(title) =
+            titles.find(|title| is_guessed && !title.to_lowercase().contains("sep="))
+        {
             let title = clip(title, 40);
             writer.warn(format_args!("line {line} is taken as the header, passing over `{title}`"));
         }
-        if header.fields().any(is_quantity) {
+        if is_guessed && header.fields().any(is_quantity) {
             writer.warn(format_args!(
                 "line {line} is taken as the header, though it looks like data"
             ));
@@ -77,7 +94,7 @@ impl Table {
             keys.push(match name.map(String::from_utf8) {
                 Some(Ok(name)) => (serde_json::to_string(&name)?, true),
                 Some(Err(_)) => return Err(anyhow!(undecodable(encoding_rs::UTF_8))),
-                None => (format!("\"column_{}\"", index + 1), false),
+                None => (unnamed_key(index), false),
             });
         }
         self.columns = Some(Columns { delimiter, header, keys });
@@ -86,10 +103,14 @@ impl Table {
 
     /// Puts the row that was just split off `bytes`, and returns its length.
     fn put(&mut self, bytes: &[u8], writer: &mut InputWriter) -> usize {
-        let Self { columns, row, object, has_total } = self;
+        let Self { columns, row, object, has_total, .. } = self;
         if let Some(columns) = columns
             && !row.is_blank()
         {
+            if self.options.header_row == Some(0) {
+                let unnamed = columns.keys.len()..row.len();
+                columns.keys.extend(unnamed.map(|index| (unnamed_key(index), true)));
+            }
             let raw = bytes[..row.used].trim_ascii_end();
             match columns.flaw(row) {
                 None if raw.len() <= ROW_BYTES && columns.write(row, object).is_some() => {
@@ -108,6 +129,10 @@ impl Table {
         writer.line += row.lines;
         row.used
     }
+}
+
+fn unnamed_key(index: usize) -> String {
+    format!("\"column_{}\"", index + 1)
 }
 
 /// Whether `field` is a number that would not name a column, as a year might.

@@ -1,12 +1,12 @@
 //! Where cutters put their inputs. It checks what all must satisfy: length and encoding.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::batch::{Position, Provenance};
+use crate::bookmark::Unended;
 use crate::document::undecodable;
 use crate::limits::{KEPT_BYTES, MB, ROW_BYTES};
 use crate::sender::BatchSender;
@@ -18,8 +18,6 @@ pub(super) struct InputWriter<'a> {
     provenance: Arc<Provenance>,
     encoding: &'static Encoding,
     allowance: u64,
-    /// How often each content hash was seen, if inputs are keyed by content.
-    occurrences: Option<HashMap<[u8; 16], u32>>,
 }
 
 impl<'a> InputWriter<'a> {
@@ -30,12 +28,7 @@ impl<'a> InputWriter<'a> {
         allowance: u64,
     ) -> Self {
         let provenance = Arc::new(provenance);
-        Self { sender, line: 1, provenance, encoding, allowance, occurrences: None }
-    }
-
-    /// Keys inputs so that they are recognised wherever in the source they turn up next time.
-    pub(super) fn key_by_content(&mut self) {
-        self.occurrences = Some(HashMap::new());
+        Self { sender, line: 1, provenance, encoding, allowance }
     }
 
     pub(super) fn is_spent(&self) -> bool {
@@ -45,6 +38,18 @@ impl<'a> InputWriter<'a> {
     /// Whether the current batch takes another input.
     pub(super) fn has_room(&self) -> bool {
         !self.is_spent() && !self.sender.is_full()
+    }
+
+    /// Sends the last input in a batch of its own, which says how it relates to the file's end.
+    pub(super) fn isolate_last(&mut self, unended: Option<Unended>, completes: bool) {
+        self.sender.isolate_last();
+        self.sender.marks().unended = unended;
+        self.sender.marks().completes = completes.then(|| self.provenance.key.clone());
+        self.sender.flush();
+    }
+
+    pub(super) fn name(&self) -> impl Display {
+        &self.provenance.origin
     }
 
     pub(super) fn warn(&self, warning: impl Display) {
@@ -85,13 +90,6 @@ impl<'a> InputWriter<'a> {
     #[inline]
     fn push(&mut self, position: Position, text: &str, flaw: Option<String>) {
         self.allowance -= 1;
-        let batch = self.sender.push(&self.provenance, position, text, flaw);
-        if let Some(occurrences) = &mut self.occurrences {
-            let mut hash = [0; 16];
-            hash.copy_from_slice(&blake3::hash(text.as_bytes()).as_bytes()[..16]);
-            let seen = occurrences.entry(hash).or_default();
-            batch.identify(u128::from_be_bytes(hash).wrapping_add((*seen).into()));
-            *seen += 1;
-        }
+        self.sender.push(&self.provenance, position, text, flaw);
     }
 }

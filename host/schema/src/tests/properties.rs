@@ -140,7 +140,10 @@ fn any_shorthand_is_a_schema_or_a_usage_error() {
     let check = |text: String| {
         match Schema::from_fields(&text) {
             Ok(schema) => prop_assert!(!schema.fields().is_empty()),
-            Err(error) => prop_assert!(trommel_error::is_usage(&error), "{error}"),
+            Err(error) => prop_assert!(
+                trommel_error::kind(&error) == Some(trommel_error::ErrorKind::Usage),
+                "{error}"
+            ),
         }
         Ok(())
     };

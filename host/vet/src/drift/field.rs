@@ -172,7 +172,10 @@ impl Field<'_> {
         let now = self.discounted(before, now);
         let message =
             format!("{claim}, as in {} ({} of {of} records)", quote(&example.text), now.hits);
-        (now.share() >= 0.8 && now.weight >= 2 && now.chance_after(before) < limit)
+        (self.window.is_telling(before)
+            && now.share() >= 0.8
+            && now.weight >= 2
+            && now.chance_after(before) < limit)
             .then(|| (message, odd.iter().map(|(input, _)| *input).collect()))
     }
 
@@ -183,7 +186,10 @@ impl Field<'_> {
             (false, _) => UNLIKELY,
         };
         let now = self.discounted(before, now);
-        now.hits >= 2 && now.weight >= 2 && now.chance_after(before) < limit
+        self.window.is_telling(before)
+            && now.hits >= 2
+            && now.weight >= 2
+            && now.chance_after(before) < limit
     }
 
     /// `now`, worth less if the window is a burst that the profile may just have missed.

@@ -31,6 +31,9 @@ pub struct Counts {
     pub inputs: u64,
     pub skipped: u64,
     pub failed: u64,
+    /// The window holds the few inputs that changed. They may all have changed alike, as products
+    /// that sell out do, so only what the profile has never seen is drift.
+    pub is_selective: bool,
 }
 
 /// One way in which a window has left the profile.
@@ -97,7 +100,8 @@ impl Window<'_> {
             now.share() >= least && now.chance_after(before) < UNLIKELY
         };
         let is_skipped = |outcome: &Outcome| matches!(outcome, Outcome::Skipped(_));
-        has_risen.then(|| self.of_inputs("were skipped", before, now, is_skipped))
+        (has_risen && self.is_telling(before))
+            .then(|| self.of_inputs("were skipped", before, now, is_skipped))
     }
 
     fn shrunken_listings(&self) -> Option<Drift> {
@@ -110,6 +114,11 @@ impl Window<'_> {
         let limit = if before.hits == 0 { UNPRECEDENTED } else { UNLIKELY };
         (singles >= 2 && now.is_all() && before.share() < 0.3 && now.chance_after(before) < limit)
             .then(|| self.of_inputs("gave only one record", before, now, is_single))
+    }
+
+    /// Whether a rise from the rate `before` says anything.
+    fn is_telling(&self, before: Rate) -> bool {
+        !self.counts.is_selective || before.hits == 0
     }
 
     fn input_rates(&self, before: u64, now: u64) -> (Rate, Rate) {

@@ -23,6 +23,7 @@ fn products(range: Range<usize>, change: impl Fn(&mut Value)) -> Vec<Outcome> {
 fn drift(profile: &Profile, sample: &[Outcome]) -> Vec<String> {
     let count = |is: fn(&&Outcome) -> bool| sample.iter().filter(is).count() as u64;
     let counts = Counts {
+        is_selective: false,
         inputs: sample.len() as u64,
         skipped: count(|outcome| matches!(outcome, Outcome::Skipped(_))),
         failed: count(|outcome| **outcome == Outcome::Failed),
@@ -81,7 +82,8 @@ fn swapped_fields_are_drift() {
 fn a_rise_in_skips_names_the_inputs() {
     let mut sample = products(0..20, |_| {});
     sample[12..].fill(Outcome::Skipped("no price".into()));
-    let drift = profile(40).drift(Counts { inputs: 2000, skipped: 800, failed: 0 }, &sample);
+    let drift =
+        profile(40).drift(Counts { inputs: 2000, skipped: 800, ..Counts::default() }, &sample);
     assert_eq!(drift[0].to_string(), "800 of 2000 inputs were skipped, against 0 of 40 before");
     assert!(drift[0].inputs.iter().copied().eq(12..20));
 }

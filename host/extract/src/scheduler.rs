@@ -8,8 +8,8 @@ use futures::future::RemoteHandle;
 use tokio::sync::Semaphore;
 use trommel_read::{Batch, Event};
 
-use super::runner::spawn;
-use super::{BatchResult, BatchRunner, Inputs, Window};
+use crate::inputs::Inputs;
+use crate::pipeline::{BatchResult, BatchRunner, Window, spawn};
 
 /// A window is closed once it is this big: enough to see drift in, and little to run again.
 const WINDOW_INPUTS: usize = 512;
@@ -36,6 +36,8 @@ pub(crate) struct Delivery {
     pub(crate) window: Window,
     /// Warnings and ended sources that came with it.
     pub(crate) news: Vec<Event>,
+    /// Nothing more may come for a long time.
+    pub(crate) pauses: bool,
 }
 
 impl Scheduler {
@@ -61,7 +63,10 @@ impl Scheduler {
             self.fill().await?;
             match self.queue.pop_front() {
                 Some(Slot::Running(_, batch_result)) => delivery.window.0.push(batch_result.await),
-                Some(Slot::Other(Event::Idle)) => break,
+                Some(Slot::Other(Event::Idle)) => {
+                    delivery.pauses = true;
+                    break;
+                }
                 Some(Slot::Other(event)) => delivery.news.push(event),
                 None if delivery.window.0.is_empty() && delivery.news.is_empty() => {
                     return Ok(None);
@@ -82,7 +87,7 @@ impl Scheduler {
             && !matches!(self.queue.back(), Some(Slot::Other(Event::Idle)))
         {
             match self.inputs.next().await? {
-                Some(Event::Batch(batch)) => self.queue.push_back(self.start(batch.into())),
+                Some(Event::Batch(batch)) => self.queue.push_back(self.start(Arc::from(batch))),
                 Some(event) => self.queue.push_back(Slot::Other(event)),
                 None => self.is_drained = true,
             }

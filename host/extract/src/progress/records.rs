@@ -4,11 +4,9 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 use trommel_schema::{FieldType, Schema};
-use trommel_sink::{Column, ColumnType};
+use trommel_sink::{Column, ColumnType, ORIGIN};
 
-use super::{BatchResult, InputResult, Row};
-
-const ORIGIN: &str = "_origin";
+use crate::pipeline::{BatchResult, InputResult, Row};
 
 /// Where the valid records are, with neighbours joined so that they are written at once.
 pub(super) fn stretches(batch_result: &BatchResult) -> impl Iterator<Item = Range<usize>> {

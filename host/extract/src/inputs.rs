@@ -1,13 +1,16 @@
 //! A run's inputs: read from its sources or taken from the quarantine, less those that are done.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use trommel_journal::{ContentHash, Quarantined};
+use tokio::sync::Mutex;
+use trommel_journal::Quarantined;
 use trommel_read::{Batch, Event, Item, Kind};
 use trommel_source::InputStream;
 
-use super::Fault;
+use crate::pipeline::Fault;
+use crate::progress::Committer;
 
 /// How far ahead a run reads to find inputs to write an extractor from.
 const SAMPLE_INPUTS: usize = 20_000;
@@ -19,23 +22,20 @@ pub(crate) struct Inputs {
     reader: Option<InputStream>,
     /// What comes before the reader's next event.
     ahead: VecDeque<Event>,
-    /// In an incremental run, what is known to be done.
-    done: Option<trommel_journal::Job>,
-    /// Entries and pages that this run has met, as two sources may hold the same one.
-    met: HashSet<(String, ContentHash)>,
-    /// How many inputs were left out because they are done.
-    pub(crate) unchanged: u64,
+    /// Knows what is done.
+    committer: Option<Arc<Mutex<Committer>>>,
+    /// Entries and pages in quarantine. They come last, as their sources may have newer copies.
+    kept: Vec<Quarantined>,
 }
 
 impl Inputs {
-    pub(crate) fn new(reader: InputStream, done: Option<trommel_journal::Job>) -> Self {
+    pub(crate) fn new(reader: InputStream, committer: Option<Arc<Mutex<Committer>>>) -> Self {
         let empty = Self::empty(reader.kind());
-        Self { reader: Some(reader), done, ..empty }
+        Self { reader: Some(reader), committer, ..empty }
     }
 
     pub(crate) fn empty(kind: Kind) -> Self {
-        let (ahead, met) = Default::default();
-        Self { kind, reader: None, ahead, done: None, met, unchanged: 0 }
+        Self { kind, reader: None, ahead: VecDeque::new(), committer: None, kept: Vec::new() }
     }
 
     pub(crate) fn host(&self) -> Option<&str> {
@@ -53,54 +53,41 @@ impl Inputs {
         self.reader.as_ref()?.total_bytes()
     }
 
-    /// Puts quarantined inputs before all others.
+    /// Adds quarantined inputs. Rows come first, as a pipe may never end.
     pub(crate) fn retry(&mut self, entries: Vec<Quarantined>) {
-        const PER_BATCH: usize = 16;
-        let failures = entries.into_iter().map(|entry| entry.failure);
-        let mut keyed = failures.filter(|it| it.source_kind == self.kind.name()).map(|failure| {
-            let origin = failure.origin.as_str().unwrap_or_default().to_owned().into();
-            (failure.key, Item { origin, url: failure.url, text: failure.input })
-        });
-        let batches = std::iter::repeat_with(|| Batch::keyed(keyed.by_ref().take(PER_BATCH)));
-        let events = batches.take_while(|batch| !batch.is_empty()).map(Event::Batch);
-        self.ahead = events.chain(self.ahead.drain(..)).collect();
+        if self.kind.is_rows() || self.reader.is_none() {
+            self.ahead = batches(entries, self.kind).chain(self.ahead.drain(..)).collect();
+        } else {
+            self.kept = entries;
+        }
     }
 
     pub(crate) async fn next(&mut self) -> Result<Option<Event>> {
-        match self.ahead.pop_front() {
-            Some(event) => Ok(Some(event)),
-            None => self.read().await,
+        if self.ahead.is_empty() {
+            let event = self.read().await?;
+            self.ahead.extend(event);
         }
+        if let Some(committer) = self.committer.as_ref().filter(|_| self.ahead.is_empty()) {
+            let committer = committer.lock().await;
+            let kept =
+                std::mem::take(&mut self.kept).into_iter().filter(|it| committer.can_retry(it));
+            self.ahead.extend(batches(kept, self.kind));
+        }
+        Ok(self.ahead.pop_front())
     }
 
     async fn read(&mut self) -> Result<Option<Event>> {
         while let Some(reader) = &mut self.reader {
-            match reader.next().await {
-                Some(Event::Batch(batch)) => {
-                    let batch = self.without_done(batch).await?;
-                    if !batch.is_empty() {
-                        return Ok(Some(Event::Batch(batch)));
-                    }
-                }
-                other => return Ok(other),
+            let (batch, committer) = match (reader.next().await, &self.committer) {
+                (Some(Event::Batch(batch)), Some(committer)) => (batch, committer),
+                (other, _) => return Ok(other),
+            };
+            let batch = committer.lock().await.filter(self.kind, batch).await?;
+            if !batch.is_empty() || batch.marks.stand_alone() {
+                return Ok(Some(Event::Batch(batch)));
             }
         }
         Ok(None)
-    }
-
-    async fn without_done(&mut self, batch: Batch) -> Result<Batch> {
-        // A log resumes after its bookmark, so all that it gives is new.
-        let Some(job) = self.done.as_ref().filter(|_| batch.bookmark().is_none()) else {
-            return Ok(batch);
-        };
-        let known = job.hashes((0..batch.len()).map(|index| batch.key(index)).collect()).await?;
-        let may_repeat = !self.kind.is_rows();
-        let fresh = batch.subset((0..batch.len()).filter(|&index| {
-            let hash = ContentHash::of(batch.text(index));
-            known[index] != Some(hash) && (!may_repeat || self.met.insert((batch.key(index), hash)))
-        }));
-        self.unchanged += (batch.len() - fresh.len()) as u64;
-        Ok(fresh)
     }
 
     /// The first inputs that code could handle. They are still to come from [`Self::next`].
@@ -142,4 +129,25 @@ impl Inputs {
 fn fault_of(batch: &Batch, index: usize, kind: Kind) -> Option<Fault> {
     let obstacle = || (kind.is_page()).then(|| trommel_vet::obstacle(batch.text(index)))?;
     batch.flaw(index).map(Fault::unreadable).or_else(|| obstacle().map(Fault::obstacle))
+}
+
+fn batches(
+    entries: impl IntoIterator<Item = Quarantined>,
+    kind: Kind,
+) -> impl Iterator<Item = Event> {
+    const BATCH_BYTES: usize = 1 << 20;
+    let failures = entries.into_iter().map(|entry| entry.failure);
+    let mut failures = failures.filter(move |it| it.source_kind == kind.name()).peekable();
+    std::iter::from_fn(move || {
+        failures.peek()?;
+        let mut bytes = 0;
+        let mut batch = Batch::keyed(std::iter::from_fn(|| {
+            let failure = failures.next_if(|_| bytes < BATCH_BYTES)?;
+            bytes += failure.input.len() + failure.key.len();
+            let origin = failure.origin.as_str().unwrap_or_default().to_owned().into();
+            Some((failure.key, Item { origin, url: failure.url, text: failure.input }))
+        }));
+        batch.marks.is_retry = true;
+        Some(Event::Batch(batch.into()))
+    })
 }

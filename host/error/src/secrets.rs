@@ -1,18 +1,17 @@
-//! Keeps credentials out of the journal.
+//! Keeps credentials out of what is stored and shown.
 //!
 //! They are recognised where their place gives them away, in arguments and variables, and then
 //! removed wherever else the same text turns up: in a prompt, an error or a report.
 
-use serde_json::Value;
-
-const MASK: &str = "***";
+/// Stands in for a credential.
+pub const MASK: &str = "***";
 
 /// Pieces of text, each with what stands in for it.
 #[derive(Default)]
-pub(crate) struct Secrets(Vec<(String, String)>);
+pub struct Secrets(Vec<(String, String)>);
 
 impl Secrets {
-    pub(crate) fn in_environment() -> Self {
+    pub fn in_environment() -> Self {
         let mut secrets = Self::default();
         for (name, value) in std::env::vars_os() {
             if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
@@ -25,7 +24,7 @@ impl Secrets {
     }
 
     /// `arguments` without credentials, which are remembered for [`Self::scrub`].
-    pub(crate) fn redact_arguments(&mut self, arguments: &[String]) -> Vec<String> {
+    pub fn redact_arguments(&mut self, arguments: &[String]) -> Vec<String> {
         let mut redacted = Vec::with_capacity(arguments.len());
         let mut previous = "";
         for argument in arguments {
@@ -43,7 +42,7 @@ impl Secrets {
         redacted
     }
 
-    pub(crate) fn scrub(&self, text: &mut String) {
+    pub fn scrub(&self, text: &mut String) {
         for (secret, mask) in &self.0 {
             if text.contains(secret) {
                 *text = text.replace(secret, mask);
@@ -53,7 +52,7 @@ impl Secrets {
 
     /// Also masks the credentials of URLs that no argument named, such as those from a list. Not
     /// for a model's replies, where code may only look like a URL and must replay as it was.
-    pub(crate) fn scrub_with_urls(&self, text: &mut String) {
+    pub fn scrub_with_urls(&self, text: &mut String) {
         self.scrub(text);
         let mut found = Self::default();
         let words = text.split(|c: char| c.is_whitespace() || c == '`');
@@ -118,20 +117,6 @@ pub fn without_credentials(text: &str) -> String {
     let mut text = text.to_owned();
     Secrets::default().scrub_with_urls(&mut text);
     text
-}
-
-/// `value`, with `edit` applied to each string in it.
-pub(crate) fn edit_strings(mut value: Value, edit: impl Fn(&mut String)) -> Value {
-    let mut pending = vec![&mut value];
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => edit(text),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.values_mut()),
-            _ => {}
-        }
-    }
-    value
 }
 
 /// Whether a header, parameter or variable of this name usually holds a credential.
