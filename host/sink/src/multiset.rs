@@ -16,6 +16,8 @@ pub struct Multiset {
     touched: Vec<u16>,
     is_touched: Vec<bool>,
     unmet: u64,
+    /// Nothing was ever added, which spares each search its cache miss.
+    is_unused: bool,
 }
 
 /// Which copy of a hash was taken.
@@ -30,7 +32,7 @@ impl Default for Multiset {
     fn default() -> Self {
         let count = 1 << SHARD_BITS;
         let (shards, is_touched) = (vec![Vec::new(); count], vec![false; count]);
-        Self { shards, touched: Vec::new(), is_touched, unmet: 0 }
+        Self { shards, touched: Vec::new(), is_touched, unmet: 0, is_unused: true }
     }
 }
 
@@ -84,6 +86,9 @@ impl Multiset {
 
     /// The index of the last copy of `hash` whose marks are `marks` or lower.
     fn last_up_to(&self, hash: u64, marks: u64) -> Option<usize> {
+        if self.is_unused {
+            return None;
+        }
         let (shard, slot) = split(hash);
         let slots = &self.shards[shard];
         let at = slots.partition_point(|it| *it <= slot | marks).checked_sub(1)?;
@@ -92,6 +97,7 @@ impl Multiset {
 
     fn insert(&mut self, hash: u64, marks: u64) {
         let (shard, slot) = split(hash);
+        self.is_unused = false;
         let slots = &mut self.shards[shard];
         if slots.len() == slots.capacity() {
             // Shards fill evenly, so if they doubled they would all be half empty at once.

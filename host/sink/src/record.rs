@@ -69,7 +69,10 @@ pub(crate) fn close(record: String) -> String {
 
 impl<'a> Cell<'a> {
     pub(crate) fn of(value: &'a RawValue) -> Result<Self> {
-        let json = value.get();
+        Self::of_json(value.get())
+    }
+
+    pub(crate) fn of_json(json: &'a str) -> Result<Self> {
         Ok(match json.as_bytes().first() {
             Some(b'n') => Self::Null,
             Some(b't') => Self::Boolean(true),

@@ -30,6 +30,8 @@ pub(super) const UNKNOWN_RECORD: u64 = u64::MAX;
 pub(super) struct Rows {
     /// Those in the hash log and those in quarantine. Each source is a round.
     known: Multiset,
+    /// The new rows of this source, by batch. They join the known ones if another source follows.
+    fresh: Vec<Vec<u64>>,
     is_keyed: bool,
     /// The source that is being filtered, and the hashes of all so far.
     source: String,
@@ -117,12 +119,14 @@ impl Rows {
 
     /// The rows of `batch` that are to be extracted.
     pub(super) fn filter(&mut self, batch: &Batch, memory: &Memory) -> Vec<usize> {
-        let mut wanted = Vec::with_capacity(batch.len());
+        let (mut wanted, mut fresh) = (Vec::with_capacity(batch.len()), Vec::new());
         for index in 0..batch.len() {
             let source = batch.source(index);
             if source != self.source {
                 source.clone_into(&mut self.source);
                 self.sources.insert(xxh3_64(source.as_bytes()));
+                let earlier = self.fresh.drain(..).flatten().chain(fresh.drain(..));
+                earlier.for_each(|hash| self.known.add_taken(hash));
                 self.known.next_round();
                 self.outdated_last_rows
                     .extend(memory.state.last_rows.get(source).map(|_| source.into()));
@@ -131,12 +135,14 @@ impl Rows {
             match self.known.take(hash) {
                 Some(Taken::FirstTime) if self.rereads() => {}
                 Some(_) => continue,
-                // For later sources of the run. A pipe may never end.
-                None if !self.is_keyed && !batch.marks.is_piped => self.known.add_taken(hash),
+                // A pipe may never end.
+                None if !self.is_keyed && !batch.marks.is_piped => fresh.push(hash),
                 None => {}
             }
             wanted.push(index);
         }
+        fresh.shrink_to_fit();
+        self.fresh.extend((!fresh.is_empty()).then_some(fresh));
         let last_row = memory.state.last_rows.get(&self.source);
         if batch.marks.unended.is_some_and(|now| last_row.is_some_and(|it| it.unended == now)) {
             self.outdated_last_rows.remove(&self.source);
@@ -238,7 +244,7 @@ impl Rows {
             self.deferred_last_rows.extend(unended.map(|it| (number, (source.to_owned(), it))));
             return Ok(());
         } else {
-            add(store, memory, hash, &self.label, lines, |_| None)?;
+            add(store, memory, hash, &self.label, lines, None)?;
         }
         if unended.is_some() {
             self.note_last_row(memory, last_row(None, records()));
@@ -338,7 +344,7 @@ impl Rows {
             }
             Ok(())
         })?;
-        self.known = Multiset::default();
+        (self.known, self.fresh) = Default::default();
         let mut taken_over = Multiset::default();
         for (number, row) in (0..).zip(deferred.drain()?) {
             let (hash, label, lines) = row?;
@@ -348,10 +354,11 @@ impl Rows {
                 continue;
             }
             let before = taken_over.unmet();
-            add(store, memory, hash, &label, &lines, |forms| {
+            let mut take_over = |forms: &[u64]| {
                 let old = forms.iter().copied().find(|it| gone.remove_unmet(*it));
                 old.inspect(|old| taken_over.add(*old))
-            })?;
+            };
+            add(store, memory, hash, &label, &lines, Some(&mut take_over))?;
             if let Some((source, unended)) =
                 self.deferred_last_rows.remove(&number).filter(|_| taken_over.unmet() == before)
             {
@@ -389,6 +396,8 @@ impl Earlier {
     }
 }
 
+type Find<'a> = &'a mut dyn FnMut(&[u64]) -> Option<u64>;
+
 /// Writes the records of a new row, but for those that are loose or that `find` finds a form of.
 fn add(
     store: &mut Store,
@@ -396,14 +405,17 @@ fn add(
     hash: u64,
     label: &str,
     lines: &str,
-    mut find: impl FnMut(&[u64]) -> Option<u64>,
+    mut find: Option<Find<'_>>,
 ) -> Result<()> {
     let mut kind = EntryKind::Row;
     for line in lines.split_inclusive('\n') {
-        let forms = memory.forms(line);
-        let old = memory.claim_any(forms.iter().copied())?.or_else(|| find(&forms));
+        let (value, mut old) = (fingerprint(line, None), None);
+        if memory.state.loose_records > 0 || find.is_some() {
+            let forms = memory.forms(line);
+            old = memory.claim_any(forms.iter().copied())?.or_else(|| find.as_mut()?(&forms));
+        }
         write_over(store, old, label, line)?;
-        memory.log.push(Entry { kind, hash, value: forms[0] })?;
+        memory.log.push(Entry { kind, hash, value })?;
         kind = EntryKind::More;
     }
     if lines.is_empty() { memory.log.push(Entry { kind, hash, value: NO_RECORD }) } else { Ok(()) }
