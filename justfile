@@ -27,7 +27,7 @@ bench *rows:
 corpus: build
     python3 scripts/score-feeds.py {{ trommel }} {{ corpus }}
 
-# Have MODEL write an extractor for each log and page task of the corpus, and score them
+# Have MODEL write an extractor for each log, page and document task of the corpus, and score them
 accuracy model: build
     python3 bench/accuracy/run.py {{ trommel }} {{ corpus }} {{ quote(model) }} "$(mktemp -d)"
 

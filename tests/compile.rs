@@ -224,3 +224,9 @@ fn the_guides_compile_and_the_manual_holds_them() {
         build(example).exits(0).says(&format!("built {}", role.name()));
     }
 }
+
+#[test]
+fn the_manual_holds_the_template_of_a_reader() {
+    let manual = fs::read_to_string(repository("docs/readers.md")).unwrap();
+    assert!(manual.contains(&Language::Rust.template(Role::Reader, "name")));
+}

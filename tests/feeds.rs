@@ -44,6 +44,7 @@ fn an_extractor_receives_the_whole_entry() {
             "content": "<p>Long</p>",
             "enclosures": [{"url": site.url("/blog/tides.mp3"), "type": "audio/mpeg", "length": 12}],
             "feed": "Notes",
+            "extra": {},
         })
     );
 }
@@ -64,14 +65,19 @@ fn no_entries_is_said_aloud() {
 }
 
 #[test]
-fn bytes_that_cannot_be_decoded_need_an_encoding() {
+fn bytes_that_cannot_be_decoded_cost_their_own_entry() {
     let project = Project::new();
-    project
-        .write("feed.xml", b"<rss><channel>\n<item><title>caf\xe9</title></item></channel></rss>");
+    let feed = b"<rss><channel><item><title>caf\xe9</title></item><item><title>tea</title></item></channel></rss>";
     let command = "extract feed.xml --extractor article";
-    project.run(command).exits(1).says("line 2 is not valid UTF-8").says("--encoding");
+    let ran = project
+        .write("feed.xml", feed)
+        .run(command)
+        .exits(3)
+        .says("not valid UTF-8")
+        .says("--encoding");
+    assert_eq!(ran.json()["title"], "tea");
     assert_eq!(
-        project.run(&format!("{command} --encoding latin1")).exits(0).json()["title"],
+        project.run(&format!("{command} --encoding latin1")).exits(0).records()[0]["title"],
         "café"
     );
 }

@@ -1,12 +1,21 @@
 //! Every kind of source, read by an extractor that emits each input as it arrives.
 
+mod archives;
 mod feeds;
 mod files;
 mod growing;
+mod items;
 mod library;
 mod lines;
+mod links;
+mod mail;
 mod pages;
+mod pdf;
+mod plugins;
 mod rows;
+mod tables;
+mod word;
+mod workbooks;
 
 use std::io::Write;
 use std::process::Command;

@@ -1,4 +1,4 @@
-"""Has a model write an extractor for every log and page task of a corpus, and scores the records.
+"""Has a model write an extractor for every task of a corpus, and scores the records.
 
 The model sees only trommel's prompts. A task with `input-after/` is then run on that too.
 """
@@ -22,7 +22,7 @@ class Result:
     name: str
     is_log: bool
     score: float
-    """For a log, the share of lines exactly right; for pages, the mean F1 of the fields."""
+    """For a log, the share of lines exactly right; for other tasks, the mean F1 of the fields."""
     report: Record
     alarms_again: int
     """Drift that a second, frozen run over the same source reported."""
@@ -38,6 +38,11 @@ def exact_share(expected: list[Record], actual: list[Record]) -> float:
     return sum(by_line.get(n) == record for n, record in enumerate(expected, 1)) / len(expected)
 
 
+def canonical(value: object) -> str:
+    """As JSON has it, 3 and 3.0 are one number, and an object's keys have no order."""
+    return json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)
+
+
 def mean_f1(expected: list[Record], actual: list[Record], also: list[Record]) -> float:
     """Compares the values of each field page by page. A list is right only as a whole."""
     for record in actual:
@@ -48,7 +53,7 @@ def mean_f1(expected: list[Record], actual: list[Record], also: list[Record]) ->
 
     def values(records: list[Record], field: str) -> Counter[tuple[str, str]]:
         present = (record for record in records if record.get(field) is not None)
-        return Counter((record["file"], json.dumps(record[field])) for record in present)
+        return Counter((record["file"], canonical(record[field])) for record in present)
 
     def f1(field: str) -> float:
         right, found = values(expected, field), values(actual, field)
@@ -90,13 +95,14 @@ def run(task: Path, options: argparse.Namespace) -> list[Result]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trommel", type=Path)
-    parser.add_argument("corpus", type=Path, help="holds logs/ and pages/")
+    parser.add_argument("corpus", type=Path, help="holds logs/, pages/ and hard/documents/")
     parser.add_argument("model", help="as --model takes it")
     parser.add_argument("work", type=Path, help="an empty folder for the extractors and journals")
     parser.add_argument("--only", nargs="*", help="names of tasks")
     options = parser.parse_args()
     corpus: Path = options.corpus.resolve()
-    tasks = sorted([*corpus.glob("logs/*/"), *corpus.glob("pages/*/")])
+    groups = ["logs", "pages", "hard/documents"]
+    tasks = sorted(it.parent for group in groups for it in corpus.glob(f"{group}/*/schema.json"))
     tasks = [task for task in tasks if not options.only or task.name in options.only]
     with ThreadPoolExecutor(len(tasks)) as pool:
         results = [it for both in pool.map(lambda task: run(task, options), tasks) for it in both]
@@ -108,7 +114,7 @@ def main() -> None:
         counts = f"{calls:5} {tokens:7} {heals:6} {failed:12} {it.alarms_again:13}"
         print(f"{it.name:25} {it.score:.4f} {counts}")
     firsts = [it for it in results if not it.name.endswith("-after")]
-    for is_log, label in ((True, "log lines exactly right"), (False, "mean field F1 on pages")):
+    for is_log, label in ((True, "log lines exactly right"), (False, "mean field F1")):
         if scores := [it.score for it in firsts if it.is_log == is_log]:
             print(f"{label}: {statistics.mean(scores):.4f}")
     print(f"median model calls: {statistics.median(it.report['model_calls'] for it in firsts)}")

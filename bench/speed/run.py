@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from documents import pdf
 from incremental import incremental
 from timing import Command, Figure, Program, check_equal, faster, race, slower
 from workbench import HERE, ROOT, Bench, call, repeated
@@ -159,7 +160,8 @@ def scale(bench: Bench) -> Iterator[Figure]:
 
 
 ROWS = {
-    row.__name__: row for row in [lines, cores, pages, feeds, start, attempt, scale, incremental]
+    row.__name__: row
+    for row in [lines, cores, pages, feeds, pdf, start, attempt, scale, incremental]
 }
 
 

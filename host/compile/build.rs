@@ -17,14 +17,17 @@ use wit_component::ComponentEncoder;
 use toolchain::{TARGET, Toolchain};
 use workspace::Workspace;
 
-const BUNDLED: [&str; 7] = [
+const BUNDLED: [&str; 10] = [
     "article",
     "bridge_access",
     "bridge_driver",
     "bridge_page",
+    "docx",
     "fetch_page",
     "fetch_rss_feed",
+    "pdf",
     "read_file",
+    "workbook",
 ];
 
 fn main() -> ExitCode {

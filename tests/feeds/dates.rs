@@ -49,6 +49,8 @@ fn doubtful_spellings_are_refused() {
     for (spelling, fault) in [
         ("03/04/2024", "day or the month first"),
         ("19 Mar 2024 14:05 IST", "unknown time zone"),
+        ("19 Mar 2024 14:05 America/Juneau", "unknown time zone"),
+        ("19 Decoy 2024", "cannot be read"),
         ("2024-02-30", "cannot be read"),
         ("19 Mar 2024 25:00", "cannot be read"),
         ("0001-01-01T00:00:00Z", "cannot be read"),
@@ -64,7 +66,7 @@ fn a_feed_settles_its_own_order_of_day_and_month() {
     let read = |other: &str| {
         let items =
             ["03/04/2024", other].map(|date| format!("<item><pubDate>{date}</pubDate></item>"));
-        let feed = feed::parse(rss(&items.concat()).as_bytes(), None, None, None).unwrap();
+        let feed = feed::parse(rss(&items.concat()).as_bytes(), None, Default::default()).unwrap();
         (feed.entries[0].published.map(|time| time.to_string()), feed.warnings)
     };
     assert_eq!(read("13/04/2024"), (Some("2024-04-03T00:00:00Z".into()), vec![]));

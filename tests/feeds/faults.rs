@@ -1,12 +1,13 @@
 //! Each kind of fault, against the entries it should give.
 
 use serde_json::{Value, json};
+use trommel_read::Labels;
 use trommel_read::feed::{self, Feed};
 
 use super::rss;
 
 fn read(document: impl AsRef<[u8]>) -> Feed {
-    feed::parse(document.as_ref(), None, None, None).unwrap()
+    feed::parse(document.as_ref(), None, Labels::default()).unwrap()
 }
 
 fn entries(document: impl AsRef<[u8]>) -> Value {
@@ -27,7 +28,7 @@ fn atom_entry(fields: &str) -> Value {
 }
 
 fn refusal(document: impl AsRef<[u8]>) -> String {
-    trommel_error::render(&feed::parse(document.as_ref(), None, None, None).unwrap_err())
+    trommel_error::render(&feed::parse(document.as_ref(), None, Labels::default()).unwrap_err())
 }
 
 #[test]
@@ -43,7 +44,9 @@ fn titles_are_plain_text() {
         ("Vec&lt;T&gt; and &lt;p&gt;", "Vec<T> and <p>"),
         ("\n  two\r\n  lines\u{b}\u{1b} ", "two lines"),
         ("a ]]&gt; b", "a ]]> b"),
-        ("KÃ¶ln isnâ€™t voilÃ\u{a0}", "Köln isn’t voilà"),
+        ("Why é shows as Ã©", "Why é shows as Ã©"),
+        ("Ã©", "Ã©"),
+        ("&#55357;&#xDE00; &#55357; &#56832;", "😀 \u{fffd} \u{fffd}"),
         ("Spaß…", "Spaß…"),
         ("SÃO JOÃO", "SÃO JOÃO"),
     ] {
@@ -65,7 +68,10 @@ fn bodies_are_html_however_they_are_typed() {
         ("<content type='html'>&lt;p&gt;a &amp;lt; b&lt;/p&gt;</content>", "<p>a &lt; b</p>"),
         ("<content type='text'>a &lt; b</content>", "a &lt; b"),
         ("<content type='text/html'>raw <p>a<br>b</p></content>", "raw <p>a<br>b</p>"),
-        ("<content type='markdown'># a</content>", "# a"),
+        ("<content type='markdown'># a &lt;b></content>", "# a &lt;b&gt;"),
+        ("<content><![CDATA[<p>a</p>]]></content>", "<p>a</p>"),
+        ("<content>a &lt;script> tag</content>", "a &lt;script&gt; tag"),
+        ("<content type='xhtml'><div><i/>a<br></br></div></content>", "<i></i>a<br>"),
         ("<content type='xhtml'> <x:div><x:p>a &lt; b</x:p></x:div> </content>", "<p>a &lt; b</p>"),
         ("<content type='xhtml'><div>a</div><div>b</div></content>", "<div>a</div><div>b</div>"),
         ("<content src='http://a.test/' type='?'>a</content>", "a"),
@@ -100,7 +106,6 @@ fn any_version_or_namespace_is_read() {
         "<a:feed xmlns:a='https://www.w3.org/2005/Atom'><a:entry><a:title>a</a:title></a:entry></a:feed>".into(),
         "<entry><title>a</title></entry>".into(),
     ] {
-        assert!(feed::looks_like_feed(document.as_bytes()), "{document}");
         assert_eq!(titles(&document), ["a"], "{document}");
     }
     let entry = self::item(
@@ -185,6 +190,7 @@ fn json_feed_may_be_loose() {
             "id": "7", "title": "1984", "url": null, "published": "2023-11-14T22:13:20Z", "updated": null,
             "authors": ["Ada"], "categories": ["one"], "summary": null, "content": "a &lt; b",
             "enclosures": [{"url": "http://a.test/a.mp3", "type": null, "length": 12}], "feed": null,
+            "extra": {},
         })
     );
     assert_eq!(
@@ -212,7 +218,8 @@ fn the_encoding_is_the_first_that_is_stated() {
         (feed("utf-16").into_bytes(), None, None),
         (utf16, None, None),
     ] {
-        let feed = feed::parse(&bytes, None, content_type, label).unwrap();
+        let stated = label.map(|label| trommel_session::values::encoding(label).unwrap());
+        let feed = feed::parse(&bytes, None, Labels { stated, content_type }).unwrap();
         assert_eq!(feed.entries[0].title.as_deref(), Some("é"), "{content_type:?} {label:?}");
     }
 }
@@ -238,14 +245,37 @@ fn what_is_no_feed_is_named() {
     assert!(refusal(" \n").contains("it is empty"));
     assert!(refusal("{\"a\": 1}").contains("--as json"));
     assert!(refusal("<html><body>hi").contains("links to no feed"));
-    for other in [
-        "<tv><channel>1</channel></tv>",
-        "<html><body><pre>\n<rss><channel>",
-        "12:00 GET <rss><channel> failed",
-        "An example:\n```\n<rss><channel>",
-        "{\"items\": [1], \"version\": \"2\"}",
-        "[{\"version\": \"https://jsonfeed.org/version/1\"}]",
-    ] {
-        assert!(!feed::looks_like_feed(other.as_bytes()), "{other}");
-    }
+    assert!(refusal("<tv><channel>1</channel></tv>").contains("not an RSS"));
+}
+
+#[test]
+fn what_no_field_holds_is_extra() {
+    let entry = item(
+        "<title>a</title><i:title xmlns:i='http://www.itunes.com/dtds/podcast-1.0.dtd'>b</i:title>\
+         <g:price>4 &amp; 5</g:price><wp:Meta><wp:key>k</wp:key></wp:Meta><wp:Meta n='2'>x <b>y</b></wp:Meta>\
+         <empty/><enclosure url='a b.mp3'/>",
+    );
+    let metas = json!([{ "wp:key": "k" }, { "@n": "2", "#text": "x <b>y</b>" }]);
+    assert_eq!(
+        entry["extra"],
+        json!({ "itunes:title": "b", "g:price": "4 & 5", "wp:Meta": metas })
+    );
+    assert_eq!(entry["enclosures"][0]["url"], "a b.mp3");
+    let feed = json!({ "items": [{ "id": 1, "image": "a.png", "_shop": { "price": 4 } }] });
+    assert_eq!(
+        entries(feed.to_string())[0]["extra"],
+        json!({ "image": "a.png", "_shop": { "price": 4 } })
+    );
+}
+
+#[test]
+fn the_author_of_a_copied_entry_comes_before_that_of_the_feed() {
+    let author = |name| format!("<author><name>{name}</name></author>");
+    let feed = format!(
+        "<feed>{}<entry><source>{}</source></entry><entry/></feed>",
+        author("Planet"),
+        author("A &lt;b&gt;")
+    );
+    let entries = entries(feed);
+    assert_eq!([&entries[0]["authors"][0], &entries[1]["authors"][0]], ["A <b>", "Planet"]);
 }

@@ -9,7 +9,7 @@ use trommel_read::feed::{self, Feed};
 use super::rss;
 
 fn read(bytes: &[u8]) -> anyhow::Result<Feed> {
-    feed::parse(bytes, Some("http://a.test/feed"), None, None)
+    feed::parse(bytes, Some("http://a.test/feed"), Default::default())
 }
 
 fn titles() -> impl Strategy<Value = Vec<String>> {
@@ -102,7 +102,6 @@ proptest! {
             items = items.replace("</item>", "");
         }
         let damaged = format!("{junk}{}<!-- cached -->ok", rss(&items));
-        prop_assert!(feed::looks_like_feed(damaged.as_bytes()));
         prop_assert_eq!(read(damaged.as_bytes()).unwrap(), clean);
     }
 

@@ -93,3 +93,19 @@ fn article_counts_visible_words_and_falls_back_on_updated() {
     });
     assert_eq!(ran.records(), [full, bare]);
 }
+
+#[test]
+fn json_ld_may_be_a_little_malformed() {
+    let blocks = [
+        r#"{"name": "a // b", /* note */ "n": [1,],}"#,
+        "{&quot;name&quot;: &quot;a // b&quot;}",
+        r#"<!-- plugin {v2} --><![CDATA[ {"name": "a // b"} ]]>"#,
+        r#"{"name": "a // b"}; {broken: {"name": "inner"}}"#,
+    ];
+    let pages = blocks.map(|it| format!("<script type=application/ld+json>{it}</script><p>Text"));
+    let names =
+        r#""names": page.json_ld().iter().map(|it| it["name"].clone()).collect::<Vec<_>>()"#;
+    for record in ask(names, &pages.each_ref().map(String::as_str)) {
+        assert_eq!(record["names"], json!(["a // b"]));
+    }
+}

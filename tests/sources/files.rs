@@ -32,7 +32,7 @@ fn a_source_that_fails_is_named_and_the_others_finish() {
     let ran = echo(&project, "gone.log a.log b.html c.log d.xlsx '*.nope' e.log").exits(3);
     let ran =
         ran.says("cannot read `gone.log`").says("it is a page, while").says("`c.log` is empty");
-    assert_eq!(texts(&ran.says("as CSV").says("no file matches")), ["one", "two"]);
+    assert_eq!(texts(&ran.says("it is a table, while").says("no file matches")), ["one", "two"]);
     let expected = ["failed 0", "ok 1", "failed 0", "empty 0", "failed 0", "failed 0", "ok 1"];
     assert_eq!(statuses(&project), expected);
 }

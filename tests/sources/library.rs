@@ -31,11 +31,17 @@ impl Read {
 
 #[tokio::main(flavor = "current_thread")]
 async fn read(source: &str, options: Options, access: Access) -> Read {
-    let mut reader =
-        match trommel_source::open(Sources { names: vec![source.into()], options, access }).await {
-            Ok(reader) => reader,
-            Err(error) => return Read { errors: format!("{error:#}"), ..Read::default() },
-        };
+    let mut reader = match trommel_source::open(Sources {
+        names: vec![source.into()],
+        options,
+        access,
+        plugins: Default::default(),
+    })
+    .await
+    {
+        Ok(reader) => reader,
+        Err(error) => return Read { errors: format!("{error:#}"), ..Read::default() },
+    };
     let mut read = Read { kind: Some(reader.kind()), ..Read::default() };
     while let Some(event) = reader.next().await {
         match event {
@@ -45,7 +51,7 @@ async fn read(source: &str, options: Options, access: Access) -> Read {
                     read.errors += &format!("{error:#}\n");
                 }
             }
-            Event::Idle | Event::Warning(_) | Event::Gap(_) => {}
+            Event::Idle | Event::Warning(_) | Event::Gap(_) | Event::Skipped(_) => {}
         }
     }
     read
@@ -203,7 +209,10 @@ proptest! {
         let mut writer = builder.delimiter(delimiter).terminator(terminator).from_writer(Vec::new());
         writer.write_record(["a", "b", "c"]).unwrap();
         rows.iter().for_each(|row| writer.write_record(row).unwrap());
-        let read = read_file(&Project::new(), "a.csv", writer.into_inner().unwrap(), Options::default());
+        // Left to guess, it doubts a cell whose lines each look like a row.
+        let mut options = Options::default();
+        options.read.table.quoting = Some(trommel_read::Quoting::Double);
+        let read = read_file(&Project::new(), "a.csv", writer.into_inner().unwrap(), options);
         let filled = rows.iter().filter(|row| !row.concat().is_empty());
         let expected: Vec<_> = filled.map(|[a, b, c]| json!({"a": a, "b": b, "c": c})).collect();
         prop_assert_eq!(read.values(), expected);

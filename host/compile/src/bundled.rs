@@ -11,24 +11,33 @@ pub struct Bundled {
     pub component: &'static [u8],
     /// For an extractor, the JSON Schema of its records.
     pub schema: Option<&'static str>,
+    /// For a reader, what it says it reads, so that it need not be loaded to be asked.
+    pub format: Option<&'static str>,
 }
 
 macro_rules! plugin {
-    ($name:literal, $role:ident, $schema:expr) => {
+    ($name:literal, $role:ident) => {
         Bundled {
             name: $name,
             role: Role::$role,
             component: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".wasm")),
-            schema: $schema,
+            schema: None,
+            format: None,
         }
     };
 }
 
 static PLUGINS: &[Bundled] = &[
-    plugin!("article", Extractor, Some(include_str!("../../../schemas/article.json"))),
-    plugin!("fetch_page", Tool, None),
-    plugin!("fetch_rss_feed", Tool, None),
-    plugin!("read_file", Tool, None),
+    Bundled {
+        schema: Some(include_str!("../../../schemas/article.json")),
+        ..plugin!("article", Extractor)
+    },
+    Bundled { format: Some(include_str!("formats/docx.json")), ..plugin!("docx", Reader) },
+    plugin!("fetch_page", Tool),
+    plugin!("fetch_rss_feed", Tool),
+    Bundled { format: Some(include_str!("formats/pdf.json")), ..plugin!("pdf", Reader) },
+    plugin!("read_file", Tool),
+    Bundled { format: Some(include_str!("formats/workbook.json")), ..plugin!("workbook", Reader) },
 ];
 
 /// The bundled plugin called `name`.

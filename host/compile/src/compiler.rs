@@ -9,7 +9,7 @@ use trommel_error::Observer;
 use crate::context::{BuildContext, Requirement};
 use crate::rust::Rust;
 use crate::source::{Built, Source, without_bom};
-use crate::{Diagnostic, Diagnostics, Installed, Language, Program};
+use crate::{Diagnostic, Diagnostics, Installed, Language, Program, Role};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 
@@ -47,6 +47,9 @@ impl Compiler {
         }
         match source.language.recipe() {
             None => self.rust.build(source).await,
+            Some(_) if source.role == Role::Reader => {
+                Ok(Err(Diagnostic::general("a reader is written in Rust").into()))
+            }
             Some(recipe) => recipe.build(&self.context, source).await,
         }
     }

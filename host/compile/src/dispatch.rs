@@ -53,6 +53,9 @@ impl Language {
     /// What `text` seems to be written for, for a file whose name does not say.
     pub fn role_of(self, text: &str) -> Role {
         let Texts { extractor_signs, tool_sign, .. } = *self.texts();
+        if self == Self::Rust && text.contains("trommel_sdk::reader") {
+            return Role::Reader;
+        }
         let is_tool =
             text.contains(tool_sign) && !extractor_signs.iter().any(|sign| text.contains(sign));
         if is_tool { Role::Tool } else { Role::Extractor }
@@ -63,6 +66,8 @@ impl Language {
         match role {
             Role::Extractor => self.texts().extractor_guide,
             Role::Tool => self.texts().tool_guide,
+            // No model writes one.
+            Role::Reader => "",
         }
     }
 
@@ -71,6 +76,7 @@ impl Language {
         let template = match role {
             Role::Extractor => self.texts().extractor_template,
             Role::Tool => self.texts().tool_template,
+            Role::Reader => include_str!("rust/texts/reader.rs"),
         };
         template.replace("TOOL_NAME", &self.texts().identifier(name))
     }

@@ -13,14 +13,17 @@ pub enum Role {
     Extractor,
     /// Is called by an agent.
     Tool,
+    /// Turns a document into inputs. Only Rust can be one.
+    Reader,
 }
 
 impl Role {
-    /// `extractor` or `tool`.
+    /// `extractor`, `tool` or `reader`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Extractor => "extractor",
             Self::Tool => "tool",
+            Self::Reader => "reader",
         }
     }
 }

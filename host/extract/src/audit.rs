@@ -11,7 +11,7 @@ use trommel_vet::render_content;
 
 use crate::example::by_code;
 use crate::folder::hash_text;
-use crate::pipeline::{Window, input};
+use crate::pipeline::{Window, input, stable_text};
 use crate::reading::read;
 use crate::{Host, Report, prompt};
 
@@ -166,7 +166,7 @@ impl Audit {
         let text = render_content(input(self.kind, &item.text), INPUT_CHARS).text;
         let question =
             prompt::render("support", json!({ "text": text, "claims": listed.collect::<Value>() }));
-        let key = Key::new("audit-support", &hash_text(&item.text)[..16]);
+        let key = Key::new("audit-support", &hash_text(&stable_text(self.kind, &item.text))[..16]);
         let reply = model.complete(&Request::new(key, "", question)).await?;
         let verdicts = find_json(&reply.text).unwrap_or_default();
         let checks = claims.iter().enumerate().filter_map(|(nth, (field, value))| {

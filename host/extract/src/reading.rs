@@ -9,7 +9,7 @@ use trommel_vet::{Difference, differences, render_content};
 
 use crate::example::{narrowed, shown_url, with_only};
 use crate::folder::hash_text;
-use crate::pipeline::input;
+use crate::pipeline::{input, stable_text};
 use crate::prompt;
 
 /// How much text one call reads, over all of its inputs.
@@ -53,7 +53,7 @@ pub(crate) async fn read(
         json!({ "schema": format!("{:#}", schema.json()), "most": MOST_RECORDS }),
     );
     let question = prompt::render("read", json!({ "inputs": inputs.collect::<Value>() }));
-    let texts: Value = items.iter().map(|item| &*item.text).collect();
+    let texts: Value = items.iter().map(|item| stable_text(kind, &item.text)).collect();
     let key = Key::new(purpose, &hash_text(&texts.to_string())[..16]);
     let reply = match model.complete(&Request::new(key, system, question)).await {
         Ok(reply) => find_json(&reply.text).unwrap_or_default(),

@@ -111,7 +111,7 @@ pub async fn score(
     expected: &Answers,
 ) -> Result<Tested> {
     let loaded = prepare(host, target, schema).await?;
-    sources.options.kind = sources.options.kind.or(target.kind(&host.root)?);
+    sources.options.expected_kind = target.kind(&host.root)?;
     let is_limited = sources.options.limit.is_some();
     let inputs = Inputs::new(trommel_source::open(sources).await?, None);
     let runner = runner(host, &loaded, schema, inputs.kind, settings).await?;

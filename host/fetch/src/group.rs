@@ -119,7 +119,10 @@ fn folder(name: &str, path: &Path, access: &Access) -> Group {
         .sort_by_file_name()
         .into_iter()
         .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            // Office hides a lock beside each document that is open.
+            let is_hidden =
+                matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..]);
+            entry.depth() == 0 || !is_hidden
         });
     let members: Vec<_> = entries
         .filter_map(|entry| match entry {
@@ -136,13 +139,13 @@ fn folder(name: &str, path: &Path, access: &Access) -> Group {
 }
 
 /// The extension that most files of a folder have.
-pub fn usual_extension(members: &[Source]) -> String {
+pub fn usual_extension(extensions: impl IntoIterator<Item = String>) -> String {
     /// A browser saves many of these with each page.
     const ASSETS: &[&str] =
         &["css", "gif", "ico", "jpeg", "jpg", "js", "map", "png", "svg", "webp", "woff", "woff2"];
     let mut counts = BTreeMap::new();
-    for single in members.iter().filter_map(Source::source_ref) {
-        *counts.entry(single.extension()).or_insert(0) += 1;
+    for extension in extensions {
+        *counts.entry(extension).or_insert(0) += 1;
     }
     let weight = |(extension, count): &(String, usize)| {
         let is_notes = matches!(extension.as_str(), "" | "md" | "txt");

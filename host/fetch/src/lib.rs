@@ -19,4 +19,4 @@ pub use fetcher::Fetcher;
 pub use group::{Group, Source, usual_extension};
 pub use http::{Disallowed, Options};
 pub use prefetch::Prefetch;
-pub use source_ref::{Location, SourceRef, url_id};
+pub use source_ref::{Location, SourceRef, extension_of, url_id};

@@ -66,7 +66,7 @@ impl SourceRef {
     /// Sorts the rotated copies of a log from the oldest to the live one: `a.log-20250331`, or
     /// `a.log.2.gz` and `a.log.1`, before `a.log`.
     pub fn rotation_order(&self) -> (&str, i64) {
-        let name = self.name.strip_suffix(".gz").unwrap_or(&self.name);
+        let name = self.name.trim_end_matches(".gz").trim_end_matches(".zst");
         let log = name.trim_end_matches(|c: char| c.is_ascii_digit() || "._-".contains(c));
         match name[log.len()..].replace(['.', '_', '-'], "").parse::<i64>() {
             Ok(count @ ..10_000) if log.contains('.') => (log, -count),
@@ -75,18 +75,22 @@ impl SourceRef {
         }
     }
 
-    /// In lower case, and looking past what compression and rotation add: `log` for `a.log.2.gz`.
     pub fn extension(&self) -> String {
-        let path = match &self.location {
-            Location::Stdin => Path::new(""),
-            Location::Path(path) => path,
-            Location::Url(url) => Path::new(url.path()),
-        };
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_added = |part: &str| part == "gz" || !part.contains(char::is_alphabetic);
-        let parts = name.split_once('.').map_or("", |(_, parts)| parts);
-        parts.rsplit('.').find(|part| !is_added(part)).unwrap_or_default().into()
+        match &self.location {
+            Location::Stdin => String::new(),
+            Location::Path(path) => extension_of(path),
+            Location::Url(url) => extension_of(url.path()),
+        }
     }
+}
+
+/// In lower case, and looking past what compression and rotation add: `log` for `a.log.2.gz`.
+pub fn extension_of(path: impl AsRef<Path>) -> String {
+    let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_added =
+        |part: &str| matches!(part, "gz" | "zst" | "zstd") || !part.contains(char::is_alphabetic);
+    let parts = name.split_once('.').map_or("", |(_, parts)| parts);
+    parts.rsplit('.').find(|part| !is_added(part)).unwrap_or_default().into()
 }
 
 /// Tells resources apart. It is stored, so a query, which may hold a token, becomes a hash.

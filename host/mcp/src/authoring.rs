@@ -10,15 +10,23 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use trommel_compile::Language;
 use trommel_extract::{Draft, Host, Settings, Target, Tried};
-use trommel_session::SourceArguments;
+use trommel_session::{Session, SourceArguments};
 use trommel_toolbox::{Grants, NativeTool, Reply, ToolSpec};
 
 /// Each holds up to 32 MB of samples.
 const MOST_DRAFTS: usize = 16;
 
-pub fn authoring_tools(host: &Host, settings: &Settings) -> Vec<Arc<dyn NativeTool>> {
-    let drafts =
-        Arc::new(Drafts { host: host.clone(), settings: settings.clone(), open: Mutex::default() });
+pub fn authoring_tools(
+    session: &Session,
+    host: &Host,
+    settings: &Settings,
+) -> Vec<Arc<dyn NativeTool>> {
+    let drafts = Arc::new(Drafts {
+        session: session.clone(),
+        host: host.clone(),
+        settings: settings.clone(),
+        open: Mutex::default(),
+    });
     let specs: [ToolSpec; 3] =
         serde_json::from_str(include_str!("authoring.json")).expect("the descriptions are valid");
     let steps = specs.into_iter().zip([Step::Brief, Step::Try, Step::Save]);
@@ -54,6 +62,7 @@ impl NativeTool for Tool {
 }
 
 struct Drafts {
+    session: Session,
     host: Host,
     settings: Settings,
     /// By the folder that each will be saved as.
@@ -78,7 +87,7 @@ impl Drafts {
     async fn brief(&self, arguments: BriefArguments, grants: &Grants) -> Result<Reply> {
         let BriefArguments { source, lang } = arguments;
         let schema = source.schema()?.context("give `schema` or `fields`")?;
-        let sources = source.sources(&self.host.root, grants)?;
+        let sources = source.sources(&self.session, self.settings.limits, grants).await?;
         let settings = Settings { language: lang, ..self.settings.clone() };
         let mut draft =
             Draft::open(&self.host, sources, schema, Target::default(), settings).await?;

@@ -83,18 +83,43 @@ pub fn find_json(reply: &str) -> Result<Value, String> {
     if let Ok(value) = serde_json::from_str(reply) {
         return Ok(value);
     }
+    // What a model thinks aloud holds drafts. Some servers leave out the opening tag.
+    let thought_end = ["</think>", "</thinking>", "</reasoning>"]
+        .into_iter()
+        .find_map(|tag| reply.split_once(tag));
+    if let Some((thought, answer)) = thought_end
+        && (thought.trim_start().starts_with('<') || thought.ends_with('\n'))
+    {
+        return find_answer(answer);
+    }
+    find_answer(reply)
+}
+
+fn find_answer(reply: &str) -> Result<Value, String> {
     let invalid = |error| format!("The reply is not valid JSON: {error}.");
     if let Some(block) = code_blocks(reply).iter().rfind(|block| block.language == "json") {
         return serde_json::from_str(&block.code).map_err(invalid);
     }
     // A broken value competes too, or a sound piece of it would pass for the whole.
     let (mut rest, mut longest) = (reply, None);
+    let mut objects = Vec::new();
     while let Some(start) = rest.find(['{', '[']) {
         let (stretch, after) = rest[start..].split_at(bracketed_length(&rest[start..]));
         longest = longest.filter(|it: &&str| it.len() > stretch.len()).or(Some(stretch));
+        objects.extend(serde_json::from_str(stretch).ok().filter(Value::is_object));
         rest = after;
     }
-    serde_json::from_str(longest.ok_or("The reply holds no JSON.")?).map_err(invalid)
+    let found =
+        serde_json::from_str(longest.ok_or("The reply holds no JSON.")?).map_err(invalid)?;
+    // Length does not tell a draft from its correction.
+    let is_rival = |other: &Value| {
+        let mut keys = other.as_object().into_iter().flat_map(|members| members.keys());
+        *other != found && keys.any(|key| Value::get(&found, key).is_some())
+    };
+    if objects.iter().any(is_rival) {
+        return Err("The reply holds more than one answer. Give only the final JSON.".into());
+    }
+    Ok(found)
 }
 
 /// How far it is to the bracket that closes the one which opens `text`, or else to the end.
@@ -171,6 +196,19 @@ mod tests {
         ] {
             assert_eq!(find_json(text), Ok(json!({ "a": ["}"] })), "{text}");
         }
+    }
+
+    #[test]
+    fn a_draft_does_not_pass_for_the_answer() {
+        let (draft, answer) = (r#"{"name": "Bartholomew"}"#, r#"{"name": "Bo"}"#);
+        for thought in
+            [format!("<think>{draft}</think>"), format!("```json\n{draft}\n```\n</think>")]
+        {
+            assert_eq!(find_json(&format!("{thought}\n{answer}")), Ok(json!({ "name": "Bo" })));
+        }
+        assert!(
+            find_json(&format!("{draft}, no: {answer}")).unwrap_err().contains("more than one")
+        );
     }
 
     #[test]

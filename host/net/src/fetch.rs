@@ -3,20 +3,11 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{
-    ACCEPT, ACCEPT_LANGUAGE, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, USER_AGENT,
-};
-use http::{HeaderMap, HeaderName, Method, StatusCode};
+use http::{HeaderMap, StatusCode};
 use url::Url;
 
 use crate::error::within;
-use crate::{Client, Error, Response, Retry, retry};
-
-const MAX_REDIRECTS: usize = 10;
-
-/// The headers that follow a redirect to another origin. Any other could be a credential.
-const HARMLESS: [HeaderName; 5] =
-    [ACCEPT, ACCEPT_LANGUAGE, IF_MODIFIED_SINCE, IF_NONE_MATCH, USER_AGENT];
+use crate::{Client, Error, Redirects, Response, retry};
 
 /// How to fetch.
 #[derive(Clone, Debug)]
@@ -68,34 +59,13 @@ impl Client {
     }
 
     async fn follow(&self, first: &Url, options: &Options) -> Result<Response, Error> {
-        let mut url = first.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let mut headers = options.headers.clone();
-            if !same_party(first, &url) {
-                headers = (options.headers.iter())
-                    .filter(|(name, _)| HARMLESS.contains(name))
-                    .map(|(name, value)| (name.clone(), value.clone()))
-                    .collect();
-            }
-            let response =
-                self.hop(Method::GET, url.clone(), headers, Bytes::new(), options.timeout).await?;
-            let status = response.status;
-            if status.is_success() || status == StatusCode::NOT_MODIFIED {
+        let mut redirects = Redirects::new(first, options.headers.clone());
+        loop {
+            let response = redirects.request(self, HeaderMap::new(), options.timeout).await?;
+            if !response.is_redirect() {
                 return Ok(response);
             }
-            let Some(location) = response.headers.get(LOCATION).filter(|_| status.is_redirection())
-            else {
-                return Err(Error::Status { status, retry: Retry::of(status, &response.headers) });
-            };
-            let location = String::from_utf8_lossy(location.as_bytes());
-            url = url.join(&location).map_err(|_| Error::NotHttp(location.into_owned()))?;
+            redirects.follow(&response.headers)?;
         }
-        Err(Error::TooManyRedirects(MAX_REDIRECTS))
     }
-}
-
-/// Whether `next` has the origin of `first`, or is its upgrade to https.
-fn same_party(first: &Url, next: &Url) -> bool {
-    let upgraded = next.scheme() == "https" && first.port().or(next.port()).is_none();
-    first.origin() == next.origin() || (upgraded && first.host() == next.host())
 }

@@ -4,8 +4,8 @@
 //! what a [`Grant`] names, fails with [`Denied`] otherwise, and adds each [`Secret`] to requests
 //! for its host while masking it in whatever comes back.
 //!
-//! [`Client::send`] makes a single hop. [`Client::stream`] adds redirects and [`retry`], and
-//! [`Client::get`] also reads the body, up to a cap.
+//! [`Client::send`] makes a single hop. [`Redirects`] leads from hop to hop. [`Client::stream`] adds
+//! those and [`retry`], and [`Client::get`] also reads the body, up to a cap.
 
 mod address;
 mod client;
@@ -13,6 +13,7 @@ mod error;
 mod fetch;
 mod grant;
 mod guard;
+mod redirect;
 mod response;
 mod retry;
 mod secret;
@@ -23,6 +24,7 @@ pub use fetch::{Fetched, Options};
 pub use grant::Grant;
 pub use guard::Denied;
 pub use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+pub use redirect::Redirects;
 pub use response::Response;
 pub use retry::{Retry, Retryable, retry};
 pub use secret::Secret;

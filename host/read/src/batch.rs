@@ -3,9 +3,12 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use serde::{Serialize, Serializer};
 
 use crate::bookmark::{Bookmark, Unended, short_hash};
+use crate::kind::Kind;
+use crate::{feed, page};
 
 /// Where an input came from. It displays and serialises as `app.log:12` or `feed.xml#entry-id`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,6 +62,14 @@ pub(crate) struct Provenance {
     pub url: Option<String>,
     pub key: String,
     pub names: Option<Box<Names>>,
+    /// That of a page which was not in Unicode.
+    pub encoding: Option<&'static Encoding>,
+}
+
+impl Provenance {
+    pub(crate) fn new(origin: Origin, url: Option<String>, key: String) -> Self {
+        Self { origin, url, key, names: None, encoding: None }
+    }
 }
 
 /// What a feed's entry may have been called in an earlier run. None depends on its neighbours.
@@ -66,6 +77,8 @@ pub(crate) struct Provenance {
 pub struct Names {
     /// A hash of the entry, and of its page if it has one.
     pub content: u64,
+    /// The same without its `extra`, as journal format 1 has it.
+    pub former_content: u64,
     /// Only an entry that is the same in every way has this name, in whichever feed.
     pub exact: String,
     /// Names that an edited copy would keep, the surest first.
@@ -133,7 +146,7 @@ impl Batch {
     pub fn keyed(items: impl IntoIterator<Item = (String, Item)>) -> Self {
         let mut batch = Self::default();
         for (key, Item { origin, url, text }) in items {
-            let provenance = Provenance { origin, url, key, names: None };
+            let provenance = Provenance::new(origin, url, key);
             batch.push(&Arc::new(provenance), Position::Whole, &text, None);
         }
         batch
@@ -174,6 +187,22 @@ impl Batch {
     /// The address that the input was fetched from, after redirects.
     pub fn url(&self, index: usize) -> Option<&str> {
         self.provenance(index).url.as_deref()
+    }
+
+    /// What the input's links start from, if it says so itself.
+    pub fn link_base(&self, index: usize, kind: Kind) -> Option<String> {
+        let text = self.text(index);
+        let base = match kind {
+            Kind::Page => page::base(text)?,
+            Kind::Feed => feed::base(text)?,
+            _ => return None,
+        };
+        trommel_text::resolve(self.url(index), &base, None).map(String::from)
+    }
+
+    /// The encoding that the queries of its links are in, if not UTF-8.
+    pub fn link_encoding(&self, index: usize) -> Option<&'static str> {
+        self.provenance(index).encoding.map(Encoding::name)
     }
 
     /// Names the input by its place.

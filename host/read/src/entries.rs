@@ -1,10 +1,13 @@
 //! A feed's entries as inputs.
 
+use std::char::REPLACEMENT_CHARACTER;
+
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::{Value, json};
 use trommel_error::{MASK, counted};
+use trommel_text::Labels;
 
 use crate::batch::{Names, Origin, Provenance};
 use crate::bookmark::short_hash;
@@ -23,13 +26,25 @@ struct WithPage<'a> {
 }
 
 impl Reader for Entries {
-    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending> {
+    fn read(&mut self, document: Document<'_>, reading: &mut Reading<'_>) -> Result<Ending> {
         let provenance = document.provenance();
-        let content_type = document.content_type.as_ref().map(AsRef::as_ref);
-        let encoding = document.encoding.map(|encoding| encoding.name());
+        let labels =
+            Labels { stated: document.encoding, content_type: document.content_type.as_deref() };
         let bytes = document.stream.into_document()?;
-        let Feed { mut entries, mut warnings, is_cut_short } =
-            feed::parse(&bytes, provenance.url.as_deref(), content_type, encoding)?;
+        let Feed { mut entries, mut warnings, is_cut_short, flaw } =
+            feed::parse(&bytes, provenance.url.as_deref(), labels)?;
+        // Each entry that holds the damage says so itself.
+        warnings.retain(|warning| Some(warning) != flaw.as_ref());
+        if let Some(flaw) = &flaw
+            && entries.iter().all(|entry| !is_damaged(entry))
+            && entries
+                .first()
+                .and_then(|entry| entry.feed.as_ref())
+                .is_some_and(|it| it.contains(REPLACEMENT_CHARACTER))
+        {
+            let warning = format!("the title of `{}`: {flaw}", provenance.origin);
+            reading.sender.report_gap(Gap { warning, summary: "text that does not decode" });
+        }
 
         let has_any = !entries.is_empty();
         if !has_any {
@@ -50,9 +65,14 @@ impl Reader for Entries {
             reading.sender.report_gap(Gap { warning, summary: "a source that is cut short" });
         }
         warnings.for_each(|warning| reading.sender.warn(warning));
+        let is_empty = entries.is_empty();
+        // Here, so that no page is fetched for an entry that is not wanted.
+        if reading.sender.grep.is_some() {
+            entries.retain(|it| reading.sender.admits(&json!(it).to_string()));
+        }
         entries.truncate(usize::try_from(reading.allowance).unwrap_or(usize::MAX));
-        send(&entries, &provenance, reading)?;
-        Ok(match (entries.is_empty(), has_any) {
+        send(&entries, &provenance, flaw.as_deref(), reading)?;
+        Ok(match (is_empty, has_any) {
             (false, _) => Ending::Read,
             (true, true) => Ending::Empty("has no entries that recent"),
             (true, false) => Ending::Empty("has no entries"),
@@ -60,7 +80,18 @@ impl Reader for Entries {
     }
 }
 
-fn send(entries: &[Entry], feed: &Provenance, reading: &mut Reading<'_>) -> Result<()> {
+/// Whether any text of its own was replaced in decoding.
+fn is_damaged(entry: &Entry) -> bool {
+    json!(Entry { feed: None, ..entry.clone() }).to_string().contains(REPLACEMENT_CHARACTER)
+}
+
+/// `undecodable` is the flaw of the entries that hold bytes which did not decode.
+fn send(
+    entries: &[Entry],
+    feed: &Provenance,
+    undecodable: Option<&str>,
+    reading: &mut Reading<'_>,
+) -> Result<()> {
     let links = || entries.iter().filter_map(|entry| entry.url.clone()).collect();
     let mut pages = reading.options.fetch_links.then(|| reading.linked.pages(links()));
     for entry in entries {
@@ -84,10 +115,12 @@ fn send(entries: &[Entry], feed: &Provenance, reading: &mut Reading<'_>) -> Resu
         if reading.options.resume.is_some() {
             let plain = Entry { id: entry.plain_id.clone(), ..entry.clone() };
             let exact = short_hash(serde_json::to_string(&plain)?.as_bytes());
-            let lasting = lasting_names(entry, feed);
+            let lasting = lasting_names(&plain, entry.id != entry.plain_id, feed);
+            let text = json(&plain)?;
             let key = lasting.first().cloned().unwrap_or_else(|| name(entry, feed, exact));
             provenance.names = Some(Box::new(Names {
-                content: if page.is_some() { short_hash(json(&plain)?.as_bytes()) } else { exact },
+                content: short_hash(text.as_bytes()),
+                former_content: short_hash(feed::without_extra(&text).unwrap_or(text).as_bytes()),
                 exact: format!("{exact:016x}"),
                 lasting,
                 former: std::mem::replace(&mut provenance.key, key),
@@ -96,6 +129,7 @@ fn send(entries: &[Entry], feed: &Provenance, reading: &mut Reading<'_>) -> Resu
                     || entry.id != entry.plain_id,
             }));
         }
+        let flaw = undecodable.filter(|_| is_damaged(entry)).map(String::from).or(flaw);
         reading.sender.push_whole(provenance, &json(entry)?, flaw);
     }
     Ok(())
@@ -103,12 +137,12 @@ fn send(entries: &[Entry], feed: &Provenance, reading: &mut Reading<'_>) -> Resu
 
 /// An entry with an id of its own is the same while its date or its title is. One that has only a
 /// link is the same while its date is, or its title if it has no date. Nothing tells an edit from
-/// a new entry among those that share an id.
-fn lasting_names(entry: &Entry, feed: &Provenance) -> Vec<String> {
+/// a new entry among those that share an id, unless it is only to `extra`.
+fn lasting_names(entry: &Entry, shares_id: bool, feed: &Provenance) -> Vec<String> {
     let by = |part: Value| name(entry, feed, short_hash(part.to_string().as_bytes()));
     let (by_date, by_title) = (by(json!(entry.published)), by(json!([entry.title])));
     match (entry.is_known_by_link, entry.published) {
-        _ if entry.id != entry.plain_id => Vec::new(),
+        _ if shares_id => vec![by(json!(Entry { extra: Default::default(), ..entry.clone() }))],
         (false, _) if entry.title.is_some() => vec![by_date, by_title],
         (true, None) => vec![by_title],
         _ => vec![by_date],

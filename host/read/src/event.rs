@@ -14,6 +14,8 @@ pub enum Event {
     /// Something to tell the user. It names its source.
     Warning(String),
     Gap(Gap),
+    /// So many inputs did not match the pattern that selects them.
+    Skipped(u64),
     /// Follows the last batch that holds any of the source's inputs.
     Finished(Finished),
 }
@@ -52,6 +54,8 @@ pub struct Outline {
     pub kind: Kind,
     pub host: Option<String>,
     pub total_bytes: Option<u64>,
+    /// A doubt about `kind`, to be said before anything is spent on it.
+    pub doubt: Option<String>,
 }
 
 #[derive(Debug)]

@@ -7,8 +7,12 @@ use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use quick_xml::Reader;
 use quick_xml::events::Event;
+use trommel_text::{Declares, Labels};
 
-use crate::feed::parse_date;
+use crate::document::{Document, Text};
+use crate::feed::{self, parse_date};
+use crate::kind::Kind;
+use crate::sniff::Shape;
 
 #[derive(Default)]
 pub struct Index {
@@ -18,28 +22,49 @@ pub struct Index {
     pub is_cut_short: bool,
 }
 
+impl Index {
+    /// What `document` lists. Any `shape` that is not made to list sources is a plain list.
+    pub fn read(document: Document<'_>, shape: Shape) -> Result<Self> {
+        if shape == Shape::Inputs(Kind::Feed) {
+            return feed_links(document);
+        }
+        let Text { text, flaw, .. } = document.into_text(Declares::AtStart)?;
+        let mut index = match shape {
+            Shape::Opml => opml(&text)?,
+            Shape::Sitemap => sitemap(&text)?,
+            Shape::Inputs(_) => list(&text),
+        };
+        for link in &mut index.links {
+            link.flaw = flaw.clone().filter(|_| link.target.contains(char::REPLACEMENT_CHARACTER));
+        }
+        Ok(index)
+    }
+}
+
 #[derive(Default)]
 pub struct Listed {
     pub target: String,
     /// At the latest.
     pub modified: Option<Timestamp>,
+    /// Why `target` could not be read.
+    pub flaw: Option<String>,
 }
 
 impl Listed {
     fn to(target: &str) -> Self {
-        Self { target: target.trim().into(), modified: None }
+        Self { target: target.trim().into(), ..Self::default() }
     }
 }
 
 /// A source on each line. `#` starts a comment line.
-pub fn list(text: &str) -> Index {
+fn list(text: &str) -> Index {
     // Excel and "Copy as path" add the quotes.
     let lines = text.lines().map(|line| line.trim().trim_matches('"'));
     let links = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(Listed::to);
     Index { links: links.collect(), ..Index::default() }
 }
 
-pub fn opml(xml: &str) -> Result<Index> {
+fn opml(xml: &str) -> Result<Index> {
     let mut index = Index { is_cut_short: true, ..Index::default() };
     each_event(xml, |event| match event {
         Event::Start(tag) => {
@@ -57,13 +82,31 @@ pub fn opml(xml: &str) -> Result<Index> {
     Ok(index)
 }
 
-pub fn sitemap(xml: &str) -> Result<Index> {
+/// The sitemap protocol lets a feed stand for one.
+fn feed_links(document: Document<'_>) -> Result<Index> {
+    let labels =
+        Labels { stated: document.encoding, content_type: document.content_type.as_deref() };
+    let url = document.url.as_ref().map(|url| url.as_str());
+    let feed = feed::parse(&document.stream.into_document()?, url, labels)?;
+    let links = feed.entries.into_iter().filter_map(|entry| {
+        Some(Listed { modified: entry.updated.or(entry.published), ..Listed::to(&entry.url?) })
+    });
+    Ok(Index { links: links.collect(), is_nested: false, is_cut_short: feed.is_cut_short })
+}
+
+fn sitemap(xml: &str) -> Result<Index> {
     let mut index = Index::default();
     let (mut depth, mut text, mut link) = (0, String::new(), Listed::default());
+    // That of the `url` or `sitemap` that is open. Generators nest whole sitemaps in each other.
+    let mut entry_depth = None;
     each_event(xml, |event| match event {
         Event::Start(tag) => {
-            index.is_nested |= tag.local_name().into_inner() == "sitemapindex";
             depth += 1;
+            match &*tag.local_name().into_inner().to_ascii_lowercase() {
+                "sitemapindex" => index.is_nested = true,
+                "url" | "sitemap" => _ = entry_depth.get_or_insert(depth),
+                _ => {}
+            }
             text.clear();
         }
         Event::Text(run) => text += &run,
@@ -71,10 +114,14 @@ pub fn sitemap(xml: &str) -> Result<Index> {
         Event::GeneralRef(name) => text += &decode_html_entities(&format!("&{};", &*name)),
         Event::End(tag) => {
             // Images and videos have a `loc` of their own, further down.
-            match (depth, tag.local_name().into_inner()) {
-                (3, "loc") => link.target = text.trim().into(),
-                (3, "lastmod") => link.modified = last_moment(text.trim()),
-                (2, _) => index.links.push(std::mem::take(&mut link)),
+            let name = tag.local_name().into_inner().to_ascii_lowercase();
+            match (entry_depth.map(|entry| depth - entry), &*name) {
+                (Some(1), "loc") if link.target.is_empty() => link.target = text.trim().into(),
+                (Some(1), "lastmod") => link.modified = last_moment(text.trim()),
+                (Some(0), _) => {
+                    index.links.push(std::mem::take(&mut link));
+                    entry_depth = None;
+                }
                 _ => {}
             }
             depth -= 1;

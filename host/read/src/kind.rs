@@ -23,6 +23,10 @@ pub enum Kind {
     Json,
     /// A whole text or XML document.
     Text,
+    /// Each message of a file or an mbox, decoded, as a JSON object.
+    Mail,
+    /// Each element of one name in XML.
+    Xml,
 }
 
 /// What the text of an input is.
@@ -34,8 +38,17 @@ pub enum Syntax {
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] =
-        [Self::Feed, Self::Page, Self::Lines, Self::Csv, Self::Jsonl, Self::Json, Self::Text];
+    pub const ALL: [Self; 9] = [
+        Self::Feed,
+        Self::Page,
+        Self::Lines,
+        Self::Csv,
+        Self::Jsonl,
+        Self::Json,
+        Self::Text,
+        Self::Mail,
+        Self::Xml,
+    ];
 
     /// The word that `--as` takes.
     pub fn name(self) -> &'static str {
@@ -47,17 +60,19 @@ impl Kind {
             Self::Jsonl => "jsonl",
             Self::Json => "json",
             Self::Text => "text",
+            Self::Mail => "mail",
+            Self::Xml => "xml",
         }
     }
 
-    /// Whether a file of this kind is a single input.
+    /// Whether its inputs are long, and a file is often a single one.
     pub fn is_document(self) -> bool {
-        matches!(self, Self::Page | Self::Text)
+        matches!(self, Self::Page | Self::Text | Self::Mail)
     }
 
     /// Whether its inputs are short and many, with no name of their own.
     pub fn is_rows(self) -> bool {
-        matches!(self, Self::Lines | Self::Csv | Self::Jsonl | Self::Json)
+        matches!(self, Self::Lines | Self::Csv | Self::Jsonl | Self::Json | Self::Xml)
     }
 
     /// Whether each input is a web page, with an address of its own.
@@ -67,14 +82,14 @@ impl Kind {
 
     /// Whether its inputs are as long as they were in their file.
     pub fn is_verbatim(self) -> bool {
-        self.is_document() || matches!(self, Self::Lines | Self::Jsonl)
+        matches!(self, Self::Page | Self::Text | Self::Lines | Self::Jsonl)
     }
 
     pub fn syntax(self) -> Syntax {
         match self {
             Self::Page => Syntax::Html,
-            Self::Lines | Self::Text => Syntax::Text,
-            Self::Feed | Self::Csv | Self::Jsonl | Self::Json => Syntax::Json,
+            Self::Lines | Self::Text | Self::Xml => Syntax::Text,
+            Self::Feed | Self::Csv | Self::Jsonl | Self::Json | Self::Mail => Syntax::Json,
         }
     }
 
@@ -88,6 +103,8 @@ impl Kind {
             Self::Jsonl => "JSON Lines",
             Self::Json => "JSON",
             Self::Text => "a text document",
+            Self::Mail => "mail",
+            Self::Xml => "the elements of XML",
         }
     }
 }

@@ -1,9 +1,12 @@
-use anyhow::Result;
+use std::str::FromStr;
+
+use anyhow::{Error, Result, bail};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 
 use crate::bookmark::Resume;
 use crate::document::Document;
+use crate::page::Link;
 use crate::sender::BatchSender;
 
 /// Turns one kind of document into inputs.
@@ -13,7 +16,7 @@ use crate::sender::BatchSender;
 /// the rest of the document is lost, and what was sent before it stands. A reader opens nothing,
 /// and lasts for one run.
 pub trait Reader {
-    fn read(&mut self, document: Document, reading: &mut Reading<'_>) -> Result<Ending>;
+    fn read(&mut self, document: Document<'_>, reading: &mut Reading<'_>) -> Result<Ending>;
 }
 
 /// What a [`Reader`] works with.
@@ -26,6 +29,14 @@ pub struct Reading<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// The user said what the sources are, which overrules any guess that they hold nothing.
+    pub is_kind_stated: bool,
+    /// The name of the XML elements that are the inputs, or a JSON Pointer to their array.
+    pub items: Option<String>,
+    /// Only inputs that it matches are sent on.
+    pub grep: Option<regex::Regex>,
+    /// The only sheet of a workbook to read.
+    pub sheet: Option<String>,
     /// Matches the first line of each entry, where entries span lines.
     pub starts: Option<regex::bytes::Regex>,
     /// A CSS selector for a page's link to the next one.
@@ -47,6 +58,43 @@ pub struct TableOptions {
     pub delimiter: Option<u8>,
     /// The line that the header starts on, from 1. With 0 there is none.
     pub header_row: Option<u64>,
+    pub quoting: Option<Quoting>,
+}
+
+impl TableOptions {
+    /// The delimiter of a table with one column. No UTF-8 holds it.
+    pub const NO_DELIMITER: u8 = 0xff;
+}
+
+/// How a table writes a quote inside a quoted cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    Double,
+    Backslash,
+    /// No cell is quoted, so a quote is a character like any other.
+    None,
+}
+
+impl Quoting {
+    /// The word that `--quoting` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Double => "double",
+            Self::Backslash => "backslash",
+            Self::None => "none",
+        }
+    }
+}
+
+impl FromStr for Quoting {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match [Self::Double, Self::Backslash, Self::None].into_iter().find(|it| it.name() == name) {
+            Some(quoting) => Ok(quoting),
+            None => bail!("expected `double`, `backslash` or `none`"),
+        }
+    }
 }
 
 /// Gets pages for a reader.
@@ -62,10 +110,4 @@ pub enum Ending {
     Empty(&'static str),
     /// It goes on in another.
     Continued(Link),
-}
-
-/// A link, and the `<base>` of its page.
-pub struct Link {
-    pub href: String,
-    pub base: Option<String>,
 }

@@ -1,5 +1,6 @@
 use crate::entries::Entries;
 use crate::kind::Kind;
+use crate::mail::Mail;
 use crate::page::Pages;
 use crate::reader::Reader;
 use crate::rows::Rows;
@@ -10,6 +11,7 @@ pub fn reader_for(kind: Kind) -> Box<dyn Reader + Send> {
         Kind::Feed => Box::new(Entries),
         Kind::Page => Box::new(Pages),
         Kind::Text => Box::new(Texts),
-        Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json => Box::new(Rows::new(kind)),
+        Kind::Mail => Box::new(Mail),
+        Kind::Lines | Kind::Csv | Kind::Jsonl | Kind::Json | Kind::Xml => Box::new(Rows::new(kind)),
     }
 }

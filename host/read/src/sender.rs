@@ -19,6 +19,10 @@ pub struct BatchSender {
     /// Sent ahead of the first batch, so a run in which everything fails never starts.
     pub outline: Outline,
     pub is_incremental: bool,
+    /// Only inputs that it matches are pushed.
+    pub grep: Option<regex::Regex>,
+    skipped: u64,
+    skipped_when_sent: u64,
     announced: bool,
     anything_opened: bool,
     batch: Batch,
@@ -26,26 +30,50 @@ pub struct BatchSender {
     finished: Vec<Finished>,
     inputs: u64,
     inputs_when_idle: u64,
+    /// How many inputs the ends of sources account for.
+    reported: u64,
 }
 
 impl BatchSender {
     pub fn new(channel: Sender<Message>) -> Self {
         Self {
             channel,
-            outline: Outline { kind: Kind::Lines, host: None, total_bytes: None },
+            outline: Outline { kind: Kind::Lines, host: None, total_bytes: None, doubt: None },
             is_incremental: false,
+            grep: None,
+            skipped: 0,
+            skipped_when_sent: 0,
             announced: false,
             anything_opened: false,
             batch: Batch::default(),
             finished: Vec::new(),
             inputs: 0,
             inputs_when_idle: 0,
+            reported: 0,
         }
     }
 
     /// How many inputs were pushed in all.
     pub fn inputs(&self) -> u64 {
         self.inputs
+    }
+
+    /// How many of those no finished source accounts for.
+    pub fn unreported(&self) -> u64 {
+        self.inputs - self.reported
+    }
+
+    /// How many inputs `grep` has passed over in all.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
+    }
+
+    /// Whether an input is to be pushed. If not, it counts as skipped.
+    #[inline]
+    pub(crate) fn admits(&mut self, text: &str) -> bool {
+        let is_admitted = self.grep.as_ref().is_none_or(|grep| grep.is_match(text));
+        self.skipped += u64::from(!is_admitted);
+        is_admitted
     }
 
     /// Whether the pipeline has gone, so that there is no point in going on.
@@ -67,6 +95,9 @@ impl BatchSender {
 
     /// Adds an input that shares nothing with its neighbours.
     pub(crate) fn push_whole(&mut self, provenance: Provenance, text: &str, flaw: Option<String>) {
+        if flaw.is_none() && !self.admits(text) {
+            return;
+        }
         self.push(&Arc::new(provenance), Position::Whole, text, flaw);
         if self.is_full() {
             self.flush();
@@ -111,6 +142,10 @@ impl BatchSender {
             }
             self.send(Message::Event(Event::Batch(batch.into())));
         }
+        let sent = std::mem::replace(&mut self.skipped_when_sent, self.skipped);
+        if sent < self.skipped {
+            self.send(Message::Event(Event::Skipped(self.skipped - sent)));
+        }
         for finished in std::mem::take(&mut self.finished) {
             self.send(Message::Event(Event::Finished(finished)));
         }
@@ -135,6 +170,7 @@ impl BatchSender {
 
     pub fn finish(&mut self, finished: Finished) {
         self.anything_opened |= !matches!(finished.status, Status::Failed(_));
+        self.reported += finished.inputs;
         self.finished.push(finished);
         if self.batch.is_empty() {
             self.flush();

@@ -1,11 +1,14 @@
 //! Tells what a source holds from its first bytes, its name and its content type.
 
 use anyhow::{Error, anyhow};
+use memchr::memmem;
 use serde::de::IgnoredAny;
 use trommel_error::hinted;
+use trommel_text::markup::{self, Token, is_among};
+use trommel_text::{Declares, Labels};
 
 use crate::kind::Kind;
-use crate::markup::{self, Token, is_among};
+use crate::{archive, mail};
 
 /// How many bytes are looked at.
 pub(crate) const HEAD: usize = 16 * 1024;
@@ -37,7 +40,8 @@ pub fn by_extension(extension: &str) -> Option<Kind> {
         "csv" | "tsv" | "tab" | "psv" => Kind::Csv,
         "jsonl" | "ndjson" => Kind::Jsonl,
         "json" => Kind::Json,
-        "xml" | "opml" | "md" | "markdown" | "rst" | "eml" => Kind::Text,
+        "xml" | "opml" | "md" | "markdown" | "rst" => Kind::Text,
+        "eml" | "mbox" | "mbx" => Kind::Mail,
         _ => return None,
     })
 }
@@ -51,16 +55,44 @@ pub(crate) fn by_content_type(content_type: &mime::Mime) -> Option<Kind> {
         "x-ndjson" | "ndjson" | "jsonl" | "jsonlines" => Kind::Jsonl,
         "json" => Kind::Json,
         "xml" | "markdown" => Kind::Text,
+        "rfc822" | "mbox" => Kind::Mail,
         _ => return None,
     })
+}
+
+/// The extension that an Office file should have, where its own misleads or says nothing.
+pub(crate) fn office_extension(raw: &[u8], own: &str) -> Option<&'static str> {
+    const COMPOUND: &[u8] = b"\xd0\xcf\x11\xe0";
+    const SIGNS: [(&[u8], &str); 4] = [
+        (b"xl/workbook.xml", "xlsx"),
+        (b"word/document.xml", "docx"),
+        (b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet", "ods"),
+        (b"W\0o\0r\0k\0b\0o\0o\0k\0\0\0", "xls"),
+    ];
+    if archive::is_zip(raw) || raw.starts_with(COMPOUND) {
+        // A zip of workbooks has their names in it too.
+        let is_unnamed = ["", "bin", "php", "asp", "aspx", "ashx", "jsp", "do"].contains(&own);
+        let sign = SIGNS.iter().find(|(sign, _)| is_unnamed && memmem::find(raw, sign).is_some());
+        return sign.map(|(_, extension)| *extension);
+    }
+    // Many a program calls its export .xls so that Excel opens it.
+    let is_markup = Labels::default()
+        .decode(&raw[..raw.len().min(64)], Declares::AtStart)
+        .text
+        .trim_start()
+        .starts_with('<');
+    (own == "xls").then_some(if is_markup { "html" } else { "csv" })
 }
 
 /// What `head` is the start of. `label` is what its content type or its name suggests, and is
 /// trusted where content proves little: a log may quote anything, and servers mislabel feeds.
 pub(crate) fn shape(head: &str, label: Option<Kind>) -> Shape {
     let head = head.trim_start();
-    if let Some(kind @ (Kind::Lines | Kind::Csv)) = label {
+    if let Some(kind @ (Kind::Lines | Kind::Csv | Kind::Mail)) = label {
         return Shape::Inputs(kind);
+    }
+    if label.is_none() && is_mail(head) {
+        return Shape::Inputs(Kind::Mail);
     }
     if head.starts_with(['{', '[']) {
         let kind = json_kind(head, label).or(label).unwrap_or(Kind::Lines);
@@ -89,6 +121,21 @@ pub(crate) fn is_undecided(head: &str) -> bool {
         }
         _ => !head.contains(['\n', '\r']),
     }
+}
+
+/// Whether `head` starts an mbox, or with headers that only a mail program writes.
+fn is_mail(head: &str) -> bool {
+    let is_mbox = mail::is_separator(head.as_bytes());
+    let lines = head.lines().skip(usize::from(is_mbox)).take_while(|line| !line.is_empty());
+    let names = lines.filter(|line| !line.starts_with([' ', '\t'])).map_while(|line| {
+        line.split_once(':')
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .filter(|it| !it.contains(' '))
+    });
+    let names: Vec<_> = names.collect();
+    let has = |name: &str| names.iter().any(|it| it == name);
+    (is_mbox && !names.is_empty())
+        || (has("from") && ["message-id", "mime-version", "received"].into_iter().any(has))
 }
 
 fn json_kind(head: &str, label: Option<Kind>) -> Option<Kind> {
@@ -162,29 +209,40 @@ fn root(head: &str) -> Option<Root> {
 }
 
 /// The refusal of a file that is not text. `raw` and `head` are its start, as read and decoded.
-pub(crate) fn binary(raw: &[u8], head: &str, label: Option<Kind>) -> Option<Error> {
-    const UNPACK: &str = "unpack it first, or pipe it in as `-`; only gzip is read directly";
-    const EXPORT: &str = "save a spreadsheet as CSV, or unpack an archive";
+/// If the user says that it `is_text`, only a sure sign counts.
+pub(crate) fn binary(raw: &[u8], head: &str, label: Option<Kind>, is_text: bool) -> Option<Error> {
+    const UNPACK: &str = "unpack it first, or pipe it in as `-`; gzip and zstd are read directly";
     const FORMATS: &[(usize, &[u8], &str, &str)] = &[
-        (0, b"PK\x03\x04", "a zip archive or an Office file", EXPORT),
-        (0, b"\xd0\xcf\x11\xe0", "an Office file", EXPORT),
-        (0, b"%PDF-", "a PDF", "turn it into text first, with `pdftotext` for instance"),
-        (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+        (
+            0,
+            b"PK\x03\x04",
+            "a packed document that has no reader",
+            "save it as .docx, .xlsx or PDF",
+        ),
+        (0, b"\xd0\xcf\x11\xe0", "an old Office file", "save it as .docx, .xlsx or .eml"),
+        (0, b"%PDF-", "a PDF", "it is read as a page, so leave out `--as`"),
         (0, b"\xfd7zXZ", "compressed with xz", UNPACK),
         (4, b"1AY&SY", "compressed with bzip2", UNPACK),
-        (257, b"ustar\0", "a tar archive", "unpack it, and pass the folder"),
-        (257, b"ustar  \0", "a tar archive", "unpack it, and pass the folder"),
+        (0, b"7z\xbc\xaf", "a 7z archive", UNPACK),
     ];
     for (at, magic, format, hint) in FORMATS {
         if raw.get(*at..).is_some_and(|rest| rest.starts_with(magic)) {
             return Some(hinted(anyhow!("it is {format}, not text"), *hint));
         }
     }
-    // A log that was truncated under its writer starts with a hole.
-    let text = if label == Some(Kind::Lines) { head.trim_start_matches('\0') } else { head };
-    let controls = text.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
-    (text.contains('\0') && controls > 4.max(text.chars().count() / 20)).then(|| {
+    // A crash, or truncation under a writer, leaves a run of NULs in a text.
+    let runs = head.as_bytes().chunk_by(|a, b| (*a == 0) == (*b == 0));
+    let text: Vec<u8> =
+        runs.filter(|run| run[0] != 0 || run.len() < 4).flatten().copied().collect();
+    let nuls = text.iter().filter(|byte| **byte == 0).count();
+    if nuls > 4.max(text.len() / 3) {
         let hint = "if it is UTF-16 without a byte order mark, pass `--encoding utf-16le`";
-        hinted(anyhow!("it is binary data, not text"), hint)
+        return Some(hinted(anyhow!("it is binary data, not text"), hint));
+    }
+    let controls = text.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
+    let is_binary = head.contains('\0')
+        && (controls > 4.max(text.len() / 40) || (text.is_empty() && label != Some(Kind::Lines)));
+    (is_binary && !is_text).then(|| {
+        hinted(anyhow!("it is binary data, not text"), "if it is text, say what kind with `--as`")
     })
 }

@@ -1,7 +1,7 @@
-//! The bytes of one file, download or pipe: decompressed, buffered and, on request, made UTF-8.
+//! The bytes of one file, download, pipe or member: decompressed, buffered and, on request, made UTF-8.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use encoding_rs::{Decoder, Encoding, UTF_8};
-use flate2::read::MultiGzDecoder;
 use trommel_error::hinted;
+use trommel_text::{Declares, Labels};
 
-use crate::limits::{DOCUMENT_BYTES, GZIP_GRACE_BYTES, GZIP_RATIO, MB};
+use crate::compression::{Decompressed, Expansion};
+use crate::limits::{DOCUMENT_BYTES, MB};
 
 /// Small enough to stay in a core's cache while it is cut.
 const CHUNK: usize = 256 * 1024;
@@ -30,19 +31,19 @@ pub(crate) enum Flow {
     Ended,
 }
 
-type Bytes = Box<dyn Read + Send>;
-
-enum Supply {
+enum Supply<'a> {
     /// Shares its cursor with `bytes`.
-    File { file: File, start: u64, bytes: Bytes },
+    File { file: File, start: u64, bytes: Box<dyn Read>, progress: Arc<AtomicU64> },
     /// Read by a thread of its own, so that a pause can be noticed.
     Pipe(Receiver<io::Result<Vec<u8>>>),
+    /// A part of another document, which can be read once.
+    Member(Box<dyn Read + 'a>),
 }
 
-pub struct Stream {
-    supply: Supply,
+pub struct Stream<'a> {
+    supply: Supply<'a>,
     compressed: bool,
-    progress: Arc<AtomicU64>,
+    expansion: Expansion,
     decoder: Option<Decoder>,
     buffer: Vec<u8>,
     flow: Flow,
@@ -50,22 +51,35 @@ pub struct Stream {
     error: Option<io::Error>,
 }
 
-impl Stream {
+impl<'a> Stream<'a> {
     /// Reads `file` from its cursor on, and counts the bytes in `progress`.
     pub fn of_file(mut file: File, progress: &Arc<AtomicU64>) -> io::Result<Self> {
         if !file.metadata()?.is_file() {
             return Self::of_pipe(file, progress);
         }
-        let start = file.stream_position()?;
-        let (bytes, compressed) = decompress(file.try_clone()?, progress)?;
-        Ok(Self::new(Supply::File { file, start, bytes }, compressed, progress))
+        let (start, expansion) = (file.stream_position()?, Expansion::default());
+        let bytes = Decompressed::new(expansion.stored(file.try_clone()?, progress), &expansion)?;
+        let (compressed, progress) = (bytes.is_compressed(), Arc::clone(progress));
+        Ok(Self::new(
+            Supply::File { file, start, bytes: Box::new(bytes), progress },
+            compressed,
+            expansion,
+        ))
+    }
+
+    /// Reads a part of the source that `expansion` is about.
+    pub(crate) fn of_member(member: impl Read + 'a, expansion: &Expansion) -> Result<Self> {
+        let bytes = Decompressed::new(expansion.expanded(member), expansion)?;
+        Ok(Self::new(Supply::Member(Box::new(bytes)), true, expansion.clone()))
     }
 
     pub fn of_pipe(
         pipe: impl Read + Send + 'static,
         progress: &Arc<AtomicU64>,
     ) -> io::Result<Self> {
-        let (mut bytes, compressed) = decompress(pipe, progress)?;
+        let expansion = Expansion::default();
+        let mut bytes = Decompressed::new(expansion.stored(pipe, progress), &expansion)?;
+        let compressed = bytes.is_compressed();
         let (sender, receiver) = mpsc::sync_channel(8);
         std::thread::Builder::new().name("pipe".into()).spawn(move || {
             let mut chunk = vec![0; CHUNK];
@@ -81,12 +95,16 @@ impl Stream {
                 }
             }
         })?;
-        Ok(Self::new(Supply::Pipe(receiver), compressed, progress))
+        Ok(Self::new(Supply::Pipe(receiver), compressed, expansion))
     }
 
-    fn new(supply: Supply, compressed: bool, progress: &Arc<AtomicU64>) -> Self {
-        let (progress, flow) = (Arc::clone(progress), Flow::Running);
-        Self { supply, compressed, progress, decoder: None, buffer: Vec::new(), flow, error: None }
+    fn new(supply: Supply<'a>, compressed: bool, expansion: Expansion) -> Self {
+        let flow = Flow::Running;
+        Self { supply, compressed, expansion, decoder: None, buffer: Vec::new(), flow, error: None }
+    }
+
+    pub(crate) fn expansion(&self) -> &Expansion {
+        &self.expansion
     }
 
     /// What was read and not yet consumed.
@@ -106,6 +124,10 @@ impl Stream {
         matches!(self.supply, Supply::Pipe(_))
     }
 
+    pub(crate) fn can_restart(&self) -> bool {
+        matches!(self.supply, Supply::File { .. })
+    }
+
     /// Whether a program may still be adding to it, if it has just changed.
     pub(crate) fn may_grow(&self) -> bool {
         !self.compressed
@@ -122,16 +144,13 @@ impl Stream {
     /// Adds to the buffer. It at least doubles, so scanning it afresh each time stays linear.
     pub(crate) fn fill(&mut self) -> Result<()> {
         if let Some(error) = self.error.take() {
-            return Err(self.explain(error));
+            return Err(error.into());
         }
         let before = self.buffer.len();
         let wanted = CHUNK.max(before);
         let read = match &mut self.supply {
-            Supply::File { bytes, .. } => {
-                self.buffer.reserve(wanted);
-                let count = bytes.take(wanted as u64).read_to_end(&mut self.buffer);
-                count.map(|count| if count < wanted { Flow::Ended } else { Flow::Running })
-            }
+            Supply::File { bytes, .. } => read_on(bytes, &mut self.buffer, wanted),
+            Supply::Member(bytes) => read_on(bytes, &mut self.buffer, wanted),
             Supply::Pipe(pipe) => receive(pipe, &mut self.buffer, wanted, self.flow),
         };
         (self.flow, self.error) = match read {
@@ -142,15 +161,25 @@ impl Stream {
         Ok(())
     }
 
-    fn explain(&self, error: io::Error) -> anyhow::Error {
-        let damaged = matches!(
-            error.kind(),
-            io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData
-        );
-        if self.compressed && damaged {
-            return anyhow!(error).context("its gzip data is damaged or cut short");
+    /// Fills the buffer to `length`, or as far as that goes without an error.
+    pub(crate) fn fill_to(&mut self, length: usize) {
+        while self.buffer.len() < length && self.flow != Flow::Ended && self.error.is_none() {
+            // Only an error that was held back is returned.
+            let _ = self.fill();
         }
-        error.into()
+    }
+
+    /// A file that ends in all of its bytes, of which none was consumed.
+    pub(crate) fn into_file(self) -> Result<File> {
+        if let Supply::File { file, .. } = &self.supply
+            && !self.compressed
+        {
+            self.expansion.add_stored(file.metadata()?.len());
+            return Ok(file.try_clone()?);
+        }
+        let mut file = tempfile::tempfile()?;
+        io::copy(&mut StreamReader::new(self), &mut file)?;
+        Ok(file)
     }
 
     /// Everything that is left, undecoded.
@@ -161,20 +190,17 @@ impl Stream {
         if self.buffer.len() > DOCUMENT_BYTES {
             let limit = DOCUMENT_BYTES / MB;
             let error = anyhow!("it is larger than {limit} MB, the limit for what is read whole");
-            let hint = "split it; lines, CSV, JSON Lines and JSON arrays may be of any size";
+            let hint =
+                "`--items NAME` streams the elements of XML; lines, tables and JSON stream too";
             return Err(hinted(error, hint));
         }
         Ok(self.buffer)
     }
 
-    /// The encoding that [`Self::decode`] will use: the byte order mark's, or `stated`.
-    pub(crate) fn encoding(&self, stated: Option<&'static Encoding>) -> &'static Encoding {
-        Encoding::for_bom(&self.buffer).map_or(stated.unwrap_or(UTF_8), |(encoding, _)| encoding)
-    }
-
     /// From now on, buffers UTF-8.
-    pub(crate) fn decode(&mut self, stated: Option<&'static Encoding>) {
-        let encoding = self.encoding(stated);
+    pub(crate) fn decode(&mut self, stated: &'static Encoding) {
+        let labels = Labels { stated: Some(stated), content_type: None };
+        let encoding = labels.encoding(&self.buffer, Declares::AtStart);
         self.consume(Encoding::for_bom(&self.buffer).map_or(0, |(_, mark)| mark));
         self.decoder = (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling());
         self.transcode(0);
@@ -195,11 +221,11 @@ impl Stream {
     /// file, if that needs no reading. Says how far.
     pub(crate) fn jump(&mut self, count: u64, margin: u64) -> io::Result<u64> {
         match &mut self.supply {
-            Supply::File { file, .. } if !self.compressed && self.decoder.is_none() => {
+            Supply::File { file, progress, .. } if !self.compressed && self.decoder.is_none() => {
                 let left = file.metadata()?.len().saturating_sub(file.stream_position()?);
                 let count = count.min(left).saturating_sub(margin);
                 file.seek(SeekFrom::Current(i64::try_from(count).map_err(io::Error::other)?))?;
-                self.progress.fetch_add(count, Ordering::Relaxed);
+                progress.fetch_add(count, Ordering::Relaxed);
                 Ok(count)
             }
             _ => Ok(0),
@@ -207,17 +233,23 @@ impl Stream {
     }
 
     /// Goes back to the start of the file, and decodes it anew.
-    pub(crate) fn restart(&mut self, stated: Option<&'static Encoding>) -> Result<()> {
-        let Supply::File { file, start, .. } = &mut self.supply else {
-            return Err(anyhow!("a pipe cannot be read twice"));
+    pub(crate) fn restart(&mut self, stated: &'static Encoding) -> Result<()> {
+        let Supply::File { file, start, progress, .. } = &mut self.supply else {
+            return Err(anyhow!("only a file can be read twice"));
         };
-        self.progress.fetch_sub(file.stream_position()? - *start, Ordering::Relaxed);
+        progress.fetch_sub(file.stream_position()? - *start, Ordering::Relaxed);
         file.seek(SeekFrom::Start(*start))?;
-        *self = Self::of_file(file.try_clone()?, &self.progress)?;
+        *self = Self::of_file(file.try_clone()?, &Arc::clone(progress))?;
         self.fill()?;
         self.decode(stated);
         Ok(())
     }
+}
+
+fn read_on(bytes: &mut dyn Read, buffer: &mut Vec<u8>, wanted: usize) -> io::Result<Flow> {
+    buffer.reserve(wanted);
+    let count = bytes.take(wanted as u64).read_to_end(buffer)?;
+    Ok(if count < wanted { Flow::Ended } else { Flow::Running })
 }
 
 fn receive(
@@ -250,52 +282,36 @@ fn receive(
     }
 }
 
-/// `raw`, inflated if it is gzip, and whether it was.
-fn decompress(
-    raw: impl Read + Send + 'static,
-    progress: &Arc<AtomicU64>,
-) -> io::Result<(Bytes, bool)> {
-    let mut raw = Counted { inner: raw, count: 0, progress: Arc::clone(progress) };
-    let mut magic = Vec::new();
-    (&mut raw).take(2).read_to_end(&mut magic)?;
-    let compressed = magic == [0x1f, 0x8b];
-    let raw = Cursor::new(magic).chain(raw);
-    if !compressed {
-        return Ok((Box::new(raw), false));
-    }
-    Ok((Box::new(Inflated { decoder: MultiGzDecoder::new(raw), count: 0 }), true))
+/// What is left of a stream, for code that expects a reader.
+pub(crate) struct StreamReader<'a> {
+    stream: Stream<'a>,
+    used: usize,
 }
 
-struct Counted<R> {
-    inner: R,
-    count: u64,
-    progress: Arc<AtomicU64>,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.count += count as u64;
-        self.progress.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(count)
+impl<'a> StreamReader<'a> {
+    pub(crate) fn new(stream: Stream<'a>) -> Self {
+        Self { stream, used: 0 }
     }
 }
 
-/// Refuses a compression bomb.
-struct Inflated<R> {
-    decoder: MultiGzDecoder<io::Chain<Cursor<Vec<u8>>, Counted<R>>>,
-    count: u64,
-}
-
-impl<R: Read> Read for Inflated<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let compressed = self.decoder.get_ref().get_ref().1.count;
-        if self.count > GZIP_GRACE_BYTES.max(compressed * GZIP_RATIO) {
-            let refusal = format!("it expands more than {GZIP_RATIO} times, the limit for gzip");
-            return Err(io::Error::other(refusal));
+impl BufRead for StreamReader<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.used == self.stream.buffer.len() {
+            self.stream.consume(std::mem::take(&mut self.used));
+            self.stream.is_spent().map_err(io::Error::other)?;
         }
-        let count = self.decoder.read(buffer)?;
-        self.count += count as u64;
+        Ok(&self.stream.buffer[self.used..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.used += count;
+    }
+}
+
+impl Read for StreamReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.used += count;
         Ok(count)
     }
 }

@@ -1,8 +1,7 @@
 //! Many feeds carry only the first lines of each post.
 
 use serde::Deserialize;
-
-use crate::markup::{self, Token};
+use trommel_text::markup::{self, Token};
 
 /// WordPress cuts an excerpt at 55 words, and few posts are shorter than this many bytes.
 const POST_BYTES: usize = 600;

@@ -7,6 +7,8 @@
 //! [`Extraction`] with exactly one [`InputResult`] for each, whatever the guest does: a [`Failure`] is
 //! charged to the input that caused it, and the rest of the batch still comes out.
 //!
+//! A [`Reader`] is granted nothing either, and takes one document.
+//!
 //! A [`Plugin`] offers tools. It reaches outside through WASI, as far as its [`Grants`] go; what it
 //! is refused comes back as a [`Denial`], which knows the grant that would have allowed it.
 
@@ -23,6 +25,7 @@ mod memory;
 mod meter;
 mod plugin;
 mod precompile;
+mod reader;
 mod sandbox;
 
 pub use access::{Denial, Grants, SecretGrant, is_variable, resolve};
@@ -32,6 +35,7 @@ pub use host::FeedReader;
 pub use limits::Limits;
 pub use plugin::{Called, Description, Plugin, Reply, ToolSpec};
 pub use precompile::{Precompiler, precompile};
+pub use reader::{Contents, Part, Reader};
 pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox};
 
 /// Property tests try the same cases on every run.

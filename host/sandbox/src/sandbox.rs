@@ -11,7 +11,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::guest::Guest;
-use crate::{Extractor, FeedReader, Plugin, Precompiler, cache, engine};
+use crate::{Extractor, FeedReader, Plugin, Precompiler, Reader, cache, engine};
 
 /// The largest component that is loaded. One that holds CPython is about 20 MB.
 pub const MAX_COMPONENT_BYTES: u64 = 256 << 20;
@@ -34,6 +34,11 @@ impl Sandbox {
     /// Fails if `wasm` is not a component, or is not an extractor.
     pub async fn load_extractor(&self, wasm: &[u8]) -> Result<Extractor> {
         Extractor::new(Guest::link(&self.load(wasm).await?, None)?)
+    }
+
+    /// Fails if `wasm` is not a component, or is not a reader.
+    pub async fn load_reader(&self, wasm: &[u8]) -> Result<Reader> {
+        Reader::new(Guest::link(&self.load(wasm).await?, None)?)
     }
 
     /// Fails if `wasm` is not a component, or imports what is not on offer. `wit` may supply the

@@ -25,6 +25,7 @@ const MOST_RECORDS: usize = 1000;
 /// Reads only what the bundled tools may. The extractors that it writes stay beside the journal,
 /// since it has no grant to write anywhere else.
 pub struct ExtractionTool {
+    pub session: Session,
     pub host: Host,
     pub settings: Settings,
 }
@@ -47,8 +48,13 @@ impl SourceArguments {
     }
 
     /// The source, within `grants`. Checking it here gives a denial that names its grant.
-    pub fn sources(&self, root: &Path, grants: &Grants) -> Result<Sources> {
-        let client = grants.client()?;
+    pub async fn sources(
+        &self,
+        session: &Session,
+        limits: Limits,
+        grants: &Grants,
+    ) -> Result<Sources> {
+        let (root, client) = (session.root.as_path(), grants.client()?);
         match self.source.parse::<url::Url>() {
             Ok(url) if url.has_host() => client.check(&url)?,
             _ => _ = grants.check_read(&root.join(self.source.trim_start_matches('@')))?,
@@ -57,6 +63,7 @@ impl SourceArguments {
             names: vec![self.source.clone()],
             options: Options { kind: self.kind, ..Options::default() },
             access: Access::granted(root.into(), client, grants.readable().map(Path::to_owned)),
+            plugins: session.readers(None, limits).await?,
         })
     }
 }
@@ -96,7 +103,9 @@ impl NativeTool for StandaloneExtraction {
             let host =
                 self.session.host(&run, self.session.model(&ModelChoice::default(), &run)?)?;
             let settings = Settings { limits: self.limits, ..Settings::default() };
-            let reply = ExtractionTool { host, settings }.call(arguments, grants).await;
+            let reply = ExtractionTool { session: self.session.clone(), host, settings }
+                .call(arguments, grants)
+                .await;
             run.finish(if reply.is_ok() { Status::Done } else { Status::Failed }, Value::Null)
                 .await?;
             reply
@@ -111,7 +120,7 @@ fn spec() -> ToolSpec {
 impl ExtractionTool {
     async fn extract(&self, arguments: SourceArguments, grants: &Grants) -> Result<Reply> {
         let schema = arguments.schema()?;
-        let mut sources = arguments.sources(&self.host.root, grants)?;
+        let mut sources = arguments.sources(&self.session, self.settings.limits, grants).await?;
         sources.options.limit = arguments.limit.or(Some(DEFAULT_INPUTS));
         let target = match schema {
             Some(_) => Target::Within(".trommel/extractors".into()),

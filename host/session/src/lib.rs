@@ -6,6 +6,7 @@
 mod config;
 mod extraction_tool;
 mod model;
+mod readers;
 mod request;
 mod schema;
 mod session;

@@ -19,6 +19,7 @@ use crate::session::{Session, finish_run};
 pub struct Request {
     pub sources: Vec<String>,
     pub reading: trommel_source::Options,
+    pub reader: Option<PathBuf>,
     pub schema: Option<SchemaSource>,
     pub extractor: Option<PathBuf>,
     pub direct: bool,
@@ -62,7 +63,8 @@ impl Session {
         if let Some(path) = &request.examples {
             settings.answers = Answers::load(&self.root.join(path), &schema)?;
         }
-        let sources = self.sources(sources, reading);
+        let readers = self.readers(request.reader.as_deref(), settings.limits).boxed().await;
+        let sources = self.sources(sources, reading, readers.map_err(of_kind(ErrorKind::Source))?);
         let job = Job { sources, schema, schema_file, target, output, settings };
 
         let run = self.start_run("extract").await?;

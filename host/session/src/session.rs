@@ -10,6 +10,7 @@ use trommel_fetch::Access;
 use trommel_journal::{Journal, Run, Status};
 use trommel_model::Model;
 use trommel_net::Client;
+use trommel_read::Plugins;
 use trommel_sandbox::{Limits, Precompiler, Sandbox};
 use trommel_source::{Options, Sources};
 use trommel_toolbox::{Grants, NativeTool, Settings, Toolbox};
@@ -19,7 +20,7 @@ pub struct Session {
     /// Holds the journal and `extractors/`, and is where relative paths start. Empty for the
     /// working folder of the process.
     pub root: PathBuf,
-    /// Holds `config.toml`, the grants and `tools/`.
+    /// Holds `config.toml`, the grants, `tools/` and `readers/`.
     pub home: PathBuf,
     /// Holds what can be made again: toolchains, the built SDK, compiled code.
     pub cache: PathBuf,
@@ -51,10 +52,10 @@ impl Session {
     }
 
     /// The operator's own sources, which may open anything.
-    pub fn sources(&self, names: Vec<String>, options: Options) -> Sources {
+    pub fn sources(&self, names: Vec<String>, options: Options, plugins: Plugins) -> Sources {
         let access =
             Access::everything(self.root.clone(), Client::open(), self.cache.join("fetched"));
-        Sources { names, options, access }
+        Sources { names, options, access, plugins }
     }
 
     /// The operator's toolbox. `grants` go to the bundled tools and the `native` ones.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 use trommel_net::{HeaderName, HeaderValue};
-use trommel_read::feed;
+use trommel_read::{TableOptions, feed};
 
 pub fn since(text: &str) -> Result<Timestamp> {
     match humantime::parse_duration(text) {
@@ -29,7 +29,8 @@ pub fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
 pub fn delimiter(text: &str) -> Result<u8> {
     match text.as_bytes() {
         b"\\t" | b"tab" => Ok(b'\t'),
+        b"none" => Ok(TableOptions::NO_DELIMITER),
         [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
-        _ => bail!("expected `tab`, or one ASCII character that is no quote or line break"),
+        _ => bail!("expected `tab`, `none`, or one ASCII character that is no quote or line break"),
     }
 }

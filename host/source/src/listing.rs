@@ -23,7 +23,7 @@ pub(crate) struct Listing<'a> {
 
 impl Listing<'_> {
     /// Reads a page and, if a link to the next is to be followed, those after it.
-    pub(crate) fn read(mut self, source: &SourceRef, first: Document) -> Result<()> {
+    pub(crate) fn read(mut self, source: &SourceRef, first: Document<'_>) -> Result<()> {
         let mut next = self.read_page(source, first)?;
         if let Some(selector) = &self.reading.options.next {
             let site = source.url().and_then(Url::host_str).unwrap_or_default();
@@ -58,7 +58,7 @@ impl Listing<'_> {
     }
 
     /// Returns the page that follows this one.
-    fn read_page(&mut self, source: &SourceRef, page: Document) -> Result<Option<SourceRef>> {
+    fn read_page(&mut self, source: &SourceRef, page: Document<'_>) -> Result<Option<SourceRef>> {
         let url = page.url.clone();
         if let (Some(_), Some(url)) = (&self.reading.options.next, &url) {
             // A listing that was reached by a redirect links back to where that led.
@@ -79,13 +79,12 @@ impl Listing<'_> {
 
 /// Where `link` leads from the page at `source`, which was answered from `url`.
 fn follow(link: &Link, source: &SourceRef, url: Option<&Url>) -> Result<SourceRef> {
-    let base = link.base.as_ref().and_then(|base| Url::options().base_url(url).parse(base).ok());
-    match (base.as_ref().or(url), &source.location) {
+    match (link.resolve(url), &source.location) {
         // A saved listing goes on in the files beside it, and in no others.
         (None, Location::Path(path)) if !link.href.contains([':', '/', '\\']) => {
             let file = link.href.split(['#', '?']).next().unwrap_or_default();
             Ok(SourceRef::file(path.with_file_name(file)))
         }
-        (base, _) => SourceRef::link(&link.href, base),
+        (target, _) => SourceRef::link(target.as_ref().map_or(&link.href, Url::as_str), None),
     }
 }

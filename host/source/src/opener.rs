@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use encoding_rs::Encoding;
 use trommel_error::{cause, hinted};
 use trommel_fetch::{
@@ -12,6 +12,8 @@ use trommel_fetch::{
 };
 use trommel_read::{BatchSender, Document, Kind, LinkedPages, Stream, by_extension, readable_page};
 use url::{Position, Url};
+
+const MOST_REFRESHES: usize = 5;
 
 pub(crate) struct Opener {
     pub access: Access,
@@ -38,12 +40,24 @@ impl Opener {
         }
     }
 
-    pub(crate) fn open(&self, source: &SourceRef, pending: Pending) -> Result<Document> {
-        self.document(source, pending()?, &self.bytes_read)
+    /// A page that only sends a browser on is followed as a redirect is.
+    pub(crate) fn open(&self, source: &SourceRef, pending: Pending) -> Result<Document<'static>> {
+        let mut document = self.document(source, pending()?, &self.bytes_read)?;
+        for _ in 0..MOST_REFRESHES {
+            let Some(url) = document.url.as_ref() else { break };
+            let Some(target) = document.refresh().and_then(|link| link.resolve(Some(url))) else {
+                break;
+            };
+            let target = SourceRef::link(target.as_str(), None)?;
+            let fetched = self.fetcher.start(&target, Expected::Unknown)();
+            let fetched = fetched.with_context(|| format!("it redirects to `{}`", target.name))?;
+            document = self.document(source, fetched, &self.bytes_read)?;
+        }
+        Ok(document)
     }
 
     /// Opens `source` only to see what it is, which is no progress.
-    pub(crate) fn peek(&self, source: &SourceRef) -> Result<Document> {
+    pub(crate) fn peek(&self, source: &SourceRef) -> Result<Document<'static>> {
         self.document(source, self.fetcher.start(source, Expected::Data)()?, &Arc::default())
     }
 
@@ -54,7 +68,7 @@ impl Opener {
         source: &SourceRef,
         pending: Pending,
         kind: Option<Kind>,
-    ) -> Result<Document> {
+    ) -> Result<Document<'static>> {
         match (self.open(source, pending), kind) {
             (Err(error), None) if cause::<Disallowed>(&error).is_some() => {
                 Err(hinted(error, "if it is not a page, say what it is with `--as`"))
@@ -69,7 +83,7 @@ impl Opener {
     }
 
     /// Checks robots.txt once more, as only now is it certain that this is a page, and whose.
-    pub(crate) fn permit(&self, page: &Document) -> Result<()> {
+    pub(crate) fn permit(&self, page: &Document<'_>) -> Result<()> {
         if let Some(url) = &page.url
             && let Some(delay) = self.fetcher.permit(url)?
         {
@@ -85,7 +99,7 @@ impl Opener {
         source: &SourceRef,
         Fetched { body, url, content_type, modified }: Fetched,
         bytes_read: &Arc<AtomicU64>,
-    ) -> Result<Document> {
+    ) -> Result<Document<'static>> {
         if let Some((asked, login)) = source.url().zip(url.as_ref())
             && is_sent_to_login(asked, login)
         {
@@ -98,9 +112,10 @@ impl Opener {
             id: self.access.id(source),
             extension: source.extension(),
             url,
-            content_type: content_type.and_then(|header| header.parse().ok()),
+            content_type,
             modified,
             encoding: self.encoding,
+            is_converted: false,
             stream: match body {
                 Body::File(file) => Stream::of_file(file, bytes_read)?,
                 Body::Pipe(pipe) => Stream::of_pipe(pipe, bytes_read)?,
@@ -120,7 +135,7 @@ impl LinkedPages for Opener {
         Box::new(std::iter::from_fn(move || links.next(u64::MAX, start)).map(|started| {
             let (pending, link) = started?;
             let page = self.open(&link, pending)?;
-            page.shape()?;
+            page.shape(false)?;
             self.permit(&page)?;
             readable_page(page)
         }))

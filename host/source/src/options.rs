@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use regex::Regex;
 use trommel_error::{hinted, usage};
 use trommel_fetch::Access;
-use trommel_read::Kind;
+use trommel_read::{Kind, Plugins};
 
 /// What to read, how, and within which access.
 #[derive(Clone)]
@@ -13,12 +13,15 @@ pub struct Sources {
     pub names: Vec<String>,
     pub options: Options,
     pub access: Access,
+    pub plugins: Plugins,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Inferred from the first source that opens, if not given.
     pub kind: Option<Kind>,
+    /// That of the extractor or the named reader, which stands in for it.
+    pub expected_kind: Option<Kind>,
     /// The most inputs to take from each source.
     pub limit: Option<u64>,
     /// Picks among the URLs and paths that a sitemap, list or folder holds.
@@ -34,7 +37,13 @@ pub struct Options {
 impl Options {
     /// The kind that was given, or the only one that another option makes sense for.
     pub(crate) fn stated_kind(&self) -> Option<Kind> {
-        self.kind.or_else(|| self.demands().next().map(|(_, kind)| kind))
+        let demanded = self.demands().next().map(|(_, kind)| kind);
+        match self.kind.or(self.expected_kind) {
+            // XML is that until `--items` cuts it.
+            Some(Kind::Text) if demanded == Some(Kind::Xml) => demanded,
+            Some(Kind::Jsonl) if demanded == Some(Kind::Json) => demanded,
+            stated => stated.or(demanded),
+        }
     }
 
     /// Refuses an option that would do nothing to sources of this kind.
@@ -51,7 +60,13 @@ impl Options {
     }
 
     fn demands(&self) -> impl Iterator<Item = (&'static str, Kind)> {
+        let cut = |items: &String| {
+            if items.is_empty() || items.starts_with('/') { Kind::Json } else { Kind::Xml }
+        };
         let demands = [
+            self.read.items.as_ref().map(|items| ("--items", cut(items))),
+            self.read.sheet.is_some().then_some(("--sheet", Kind::Csv)),
+            self.read.table.quoting.is_some().then_some(("--quoting", Kind::Csv)),
             self.read.starts.is_some().then_some(("--starts", Kind::Lines)),
             self.read.table.delimiter.is_some().then_some(("--delimiter", Kind::Csv)),
             self.read.table.header_row.is_some().then_some(("--header-row", Kind::Csv)),

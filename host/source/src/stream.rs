@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Error, Result, anyhow};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
-use trommel_error::render;
+use trommel_error::{render, usage};
 use trommel_fetch::Fetcher;
-use trommel_read::{BatchSender, Event, Finished, Kind, Message, Outline, Status, check_selector};
+use trommel_read::{
+    BatchSender, Event, Finished, Kind, Message, Outline, Plugin, Status, check_selector,
+};
 
 use crate::opener::Opener;
 use crate::options::Sources;
@@ -26,7 +28,17 @@ pub struct InputStream {
 
 /// Starts reading `sources`, and returns once one of them has opened. Fails if none does.
 pub async fn open(sources: Sources) -> Result<InputStream> {
-    let Sources { names, options, access } = sources;
+    let Sources { names, mut options, access, plugins } = sources;
+    options.read.is_kind_stated = options.kind.is_some();
+    if let Some(Plugin { name, format, .. }) = plugins.named().map(Arc::as_ref) {
+        if let Some(kind) = options.stated_kind().filter(|kind| *kind != format.kind) {
+            let (made, run) = (format.kind.described(), kind.described());
+            return Err(usage(anyhow!(
+                "the reader `{name}` gives {made}, while the run reads {run}"
+            )));
+        }
+        options.expected_kind = Some(format.kind);
+    }
     if let Some(kind) = options.stated_kind() {
         options.check(kind)?;
     }
@@ -42,7 +54,8 @@ pub async fn open(sources: Sources) -> Result<InputStream> {
     };
     let mut sender = BatchSender::new(channel);
     sender.is_incremental = options.read.resume.is_some();
-    let traversal = Traversal::new(options.clone(), opener, sender);
+    sender.grep = options.read.grep.clone();
+    let traversal = Traversal::new(options.clone(), opener, plugins, sender);
     // Not a task of the runtime, whose shutdown would wait for a read of stdin.
     std::thread::Builder::new().name("sources".into()).spawn(move || traversal.run(&names))?;
 
@@ -82,6 +95,11 @@ impl InputStream {
     /// The host of the first page, if these are pages by URL.
     pub fn host(&self) -> Option<&str> {
         self.outline.host.as_deref()
+    }
+
+    /// A doubt about the kind, to be said before anything is spent on it.
+    pub fn doubt(&self) -> Option<&str> {
+        self.outline.doubt.as_deref().filter(|_| self.kind() == Kind::Lines)
     }
 
     /// What [`bytes_read`](Self::bytes_read) will reach, if the sources are all files.

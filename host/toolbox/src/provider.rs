@@ -71,7 +71,8 @@ pub(crate) fn stem(path: &Path) -> String {
 }
 
 fn read_feed(body: &[u8], url: Option<&str>, content_type: Option<&str>) -> Result<String> {
-    let feed = trommel_read::feed::parse(body, url, content_type, None)?;
+    let feed =
+        trommel_read::feed::parse(body, url, trommel_read::Labels { stated: None, content_type })?;
     Ok(serde_json::to_string(&feed.entries)?)
 }
 

@@ -22,5 +22,6 @@ pub use compare::{Difference, FieldScore, Score, differences};
 pub use drift::{Counts, Drift, Profile};
 pub use input::{Case, Format, Input, Outcome};
 pub use obstacle::{Obstacle, obstacle, obstacle_despite};
+pub use page::is_converted;
 pub use show::{Content, choose, excerpt, render_content, render_samples};
 pub use trial::{Finding, Severity, Trial};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::page::{Node, Page, Region};
+use crate::page::{Node, Page, Region, is_converted};
 use crate::text::pattern;
 
 /// A page with more text than this, menus aside, has content of its own.
@@ -82,6 +82,9 @@ struct Signs {
 }
 
 fn signs(page: &str) -> Option<Signs> {
+    if is_converted(page) {
+        return None;
+    }
     let page = Page::parse(page);
     let is_prose = |node: &Node| {
         node.is_text() && node.region == Region::Content && page.nodes[node.parent].tag != "a"

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dom_query::{Document, NodeRef};
+use dom_query::NodeRef;
 
 use crate::text::{collapse, pattern};
 
@@ -48,9 +48,14 @@ pub(crate) enum Region {
     Consent,
 }
 
+/// Whether a reader made this HTML of a document.
+pub fn is_converted(html: &str) -> bool {
+    html.starts_with("<!doctype html><meta name=\"generator\" content=\"trommel\">")
+}
+
 impl Page {
     pub(crate) fn parse(html: &str) -> Self {
-        let document = Document::from(html.trim_start_matches('\u{feff}'));
+        let document = trommel_read::parse_html(html.trim_start_matches('\u{feff}'));
         let mut nodes = vec![Node::default()];
         let mut pending: Vec<_> = document.root().children_it(true).map(|n| (n, 0)).collect();
         let mut spaced = false;

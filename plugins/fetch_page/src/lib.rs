@@ -2,7 +2,7 @@
 
 use htmd::HtmlToMarkdown;
 use trommel_sdk::prelude::*;
-use url::Url;
+use trommel_text::{Declares, Labels, resolve};
 
 trommel_sdk::export_tools! {
     /// Fetch a web page as Markdown, or a text file such as llms.txt as it is. Long text comes in
@@ -33,22 +33,26 @@ fn fetch_page(Arguments { url, part }: Arguments) -> Result<Reply<Part>> {
         "`{url}` is not a page or a text file, but `{media_type}`"
     );
     if media_type.contains("html") {
-        text = to_markdown(&text, &Url::parse(response.url())?)?;
+        let labels = Labels { stated: None, content_type: Some(&media_type) };
+        let encoding = labels.encoding(response.bytes(), Declares::AsPage);
+        text = to_markdown(&text, response.url(), encoding.name())?;
     }
     ensure!(!text.trim().is_empty(), "`{url}` shows no text; it may need JavaScript");
     Part::reply(&url, &text, part)
 }
 
-fn to_markdown(html: &str, url: &Url) -> Result<String> {
+fn to_markdown(html: &str, url: &str, encoding: &str) -> Result<String> {
     let page = Page::parse(html);
-    let base = page.attr("base", "href").and_then(|base| url.join(&base).ok());
-    let base = base.as_ref().unwrap_or(url);
+    let base = page.attr("base", "href").and_then(|base| resolve(Some(url), &base, None));
+    let base = Some(base.as_ref().map_or(url, |base| base.as_str()));
     let document = page.document();
     document.select(CLUTTER).remove();
     // A model can follow only an absolute link.
     for (css, name) in [("a", "href"), ("img", "src")] {
         for node in document.select(css).nodes() {
-            if let Some(link) = node.attr(name).and_then(|link| base.join(&link).ok()) {
+            if let Some(link) =
+                node.attr(name).and_then(|link| resolve(base, &link, Some(encoding)))
+            {
                 node.set_attr(name, link.as_str());
             }
         }

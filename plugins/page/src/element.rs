@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::text::{Flow, Text, flow, with_text};
-use crate::{label, selector};
+use crate::{json_ld, label, selector};
 
 /// An element of a [`Page`](crate::Page). It displays and serializes as its visible text.
 ///
@@ -93,17 +93,12 @@ impl Element {
         label::value(self.node(), label)
     }
 
-    /// Every JSON-LD object, with arrays and `@graph`s unpacked. Broken blocks are left out.
+    /// Every JSON-LD object, with arrays and `@graph`s unpacked. Comments and stray commas
+    /// are forgiven; a block that is broken beyond that is left out.
     pub fn json_ld(&self) -> Vec<Value> {
         let mut objects = Vec::new();
         for script in selector::all(self.node(), "script[type*='ld+json' i]") {
-            // Publishers leave raw line breaks in strings, and wrap the whole in a comment.
-            let code = script.text().replace(|c: char| c.is_ascii_control(), " ");
-            let json = &code[code.find('{').unwrap_or(0)..];
-            let json = if code.trim_start().starts_with('[') { &code } else { json };
-            if let Some(Ok(value)) = serde_json::Deserializer::from_str(json).into_iter().next() {
-                unpack(value, &mut objects);
-            }
+            json_ld::read(&script.text(), &mut objects);
         }
         objects
     }
@@ -147,20 +142,6 @@ impl Element {
     /// The sibling element before this one.
     pub fn previous(&self) -> Option<Self> {
         self.node().prev_element_sibling().map(|node| self.at(node))
-    }
-}
-
-fn unpack(value: Value, objects: &mut Vec<Value>) {
-    match value {
-        Value::Array(items) => items.into_iter().for_each(|item| unpack(item, objects)),
-        Value::Object(mut object) => {
-            let graph = object.shift_remove("@graph");
-            if object.keys().any(|key| key != "@context") {
-                objects.push(Value::Object(object));
-            }
-            unpack(graph.unwrap_or_default(), objects);
-        }
-        _ => {}
     }
 }
 

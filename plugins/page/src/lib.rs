@@ -5,6 +5,7 @@
 //! values, so the crate can stand behind a WIT resource as well as behind the Rust SDK.
 
 mod element;
+mod json_ld;
 mod label;
 mod parse;
 mod selector;

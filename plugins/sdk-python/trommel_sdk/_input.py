@@ -13,11 +13,13 @@ from ._page import Page
 class Input:
     """One feed entry, page, line, row or document."""
 
-    __slots__ = ("_text", "_url")
+    __slots__ = ("_base", "_encoding", "_text", "_url")
 
-    def __init__(self, text: str, url: str | None) -> None:
+    def __init__(self, text: str, url: str | None, base: str = "", encoding: str = "") -> None:
         self._text = text
         self._url = url
+        self._base = base or url or ""
+        self._encoding = encoding
 
     def text(self) -> str:
         """The input as it is. A line comes without its line end."""
@@ -37,7 +39,7 @@ class Input:
 
     def resolve(self, link: str) -> str:
         """`link` as an absolute URL. It stays as it is if the input has no URL."""
-        return page.resolve(self._url or "", string(link))
+        return page.resolve(self._base, string(link), self._encoding)
 
 
 class Output:

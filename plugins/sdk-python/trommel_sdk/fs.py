@@ -14,7 +14,7 @@ def read(path: str) -> bytes:
 
 
 def read_to_string(path: str) -> str:
-    """The text of a file: UTF-8, unless a byte order mark says otherwise."""
+    """The text of a file: UTF-8, unless a byte order mark or XML declaration says otherwise."""
     return ask(OSError, access.read_to_string, string(path))
 
 

@@ -34,7 +34,7 @@ class Response:
         return self._received.bytes()
 
     def text(self) -> str:
-        """The body as text, in the encoding that `Content-Type` names or else UTF-8."""
+        """The body as text, in the encoding that it or `Content-Type` names, or else UTF-8."""
         return self._received.text()
 
     def json(self) -> Any:

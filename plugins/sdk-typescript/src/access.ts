@@ -84,7 +84,7 @@ export namespace http {
       return this.received.bytes();
     }
 
-    /** The body as text, in the encoding that `Content-Type` names or else UTF-8. */
+    /** The body as text, in the encoding that it or `Content-Type` names, or else UTF-8. */
     text(): string {
       return this.received.text();
     }
@@ -107,7 +107,7 @@ export namespace http {
 export const fs = {
   /** The contents of a file. */
   read: (path: string): Uint8Array => ask(() => access.read(string(path))),
-  /** The text of a file: UTF-8, unless a byte order mark says otherwise. */
+  /** The text of a file: UTF-8, unless a byte order mark or XML declaration says otherwise. */
   read_to_string: (path: string): string => ask(() => access.readToString(string(path))),
   /** The names in a folder, sorted. Those of folders end in `/`. */
   list: (folder: string): string[] => ask(() => access.names(string(folder))),

@@ -9,10 +9,14 @@ import { type Origin, report, startRunning, string } from "./runtime.js";
 export class Input {
   readonly #text: string;
   readonly #url: string | null;
+  readonly #base: string;
+  readonly #encoding: string;
 
-  constructor(text: string, url: string | null) {
+  constructor(text: string, url: string | null, base = url ?? "", encoding = "") {
     this.#text = text;
     this.#url = url;
+    this.#base = base;
+    this.#encoding = encoding;
   }
 
   /** The input as it is. A line comes without its line end. */
@@ -37,7 +41,7 @@ export class Input {
 
   /** `link` as an absolute URL. It stays as it is if the input has no URL. */
   resolve(link: string): string {
-    return page.resolve(this.#url ?? "", string(link));
+    return page.resolve(this.#base, string(link), this.#encoding);
   }
 }
 
@@ -70,11 +74,11 @@ class Collected implements Output {
 
 export function exportExtractor(extract: (input: Input, out: Output) => void, origin: Origin) {
   return {
-    extract(text: string, url: string | null) {
+    extract(text: string, url: string | null, base: string, encoding: string) {
       startRunning();
       const out = new Collected();
       try {
-        extract(new Input(text, url ?? null), out);
+        extract(new Input(text, url ?? null, base, encoding), out);
       } catch (thrown) {
         return { tag: "failed", val: report(thrown, origin) };
       } finally {

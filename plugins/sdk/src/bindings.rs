@@ -1,4 +1,4 @@
-//! The generated side of `wit/plugin.wit`.
+//! The generated side of `wit/`.
 
 /// Bindings of `extractor-plugin`.
 #[allow(missing_docs)]
@@ -21,5 +21,18 @@ pub mod tool_world {
         pub_export_macro: true,
         export_macro_name: "export_tool_world",
         default_bindings_module: "::trommel_sdk::__private::tool_world",
+    });
+}
+
+/// Bindings of `reader-plugin`.
+#[allow(missing_docs)]
+pub mod reader_world {
+    wit_bindgen::generate!({
+        path: ["../../wit", "../../wit/reader"],
+        world: "trommel:reader/reader-plugin",
+        generate_all,
+        pub_export_macro: true,
+        export_macro_name: "export_reader_world",
+        default_bindings_module: "::trommel_sdk::__private::reader_world",
     });
 }

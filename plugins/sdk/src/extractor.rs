@@ -42,11 +42,20 @@ impl<'a> Input<'a> {
         self.context.url(self.index)
     }
 
-    /// `link` as an absolute URL. It stays as it is if the input has no URL to resolve it against.
+    /// `link` as the absolute URL that a browser would make of it. It stays as it is if the input
+    /// has neither a URL nor a base.
     pub fn resolve(&self, link: &str) -> String {
-        let resolved = self.url().and_then(|base| url::Url::parse(base).ok()?.join(link).ok());
+        let (base, encoding) = link_settings(self);
+        let resolved = base.and_then(|_| trommel_text::resolve(base, link, encoding));
         resolved.map_or_else(|| link.to_owned(), String::from)
     }
+}
+
+/// The base and the encoding of an input's links.
+pub fn link_settings<'a>(input: &Input<'a>) -> (Option<&'a str>, Option<&'a str>) {
+    let Origins { bases, encodings, .. } = input.context.origins();
+    let own = |values: &'a [Option<String>]| values.get(input.index)?.as_deref();
+    (own(bases).or(input.url()), own(encodings))
 }
 
 impl fmt::Debug for Input<'_> {
@@ -138,12 +147,20 @@ struct BatchContext {
 struct Origins {
     url: Option<String>,
     urls: Option<Vec<Option<String>>>,
+    #[serde(default)]
+    bases: Vec<Option<String>>,
+    #[serde(default)]
+    encodings: Vec<Option<String>>,
 }
 
 impl BatchContext {
-    fn url(&self, index: usize) -> Option<&str> {
+    fn origins(&self) -> &Origins {
         let parse = || serde_json::from_str(&self.json).expect("the host sends a JSON context");
-        let Origins { url, urls } = self.origins.get_or_init(parse);
+        self.origins.get_or_init(parse)
+    }
+
+    fn url(&self, index: usize) -> Option<&str> {
+        let Origins { url, urls, .. } = self.origins();
         urls.as_ref().map_or(url, |urls| &urls[index]).as_deref()
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! An extractor is a function from an [`Input`] to an [`Output`]. A tool is a function from one
 //! typed value to another, which reaches outside through [`http`], [`fs`] and [`env`](mod@env).
-//! Either fails with an [`Error`] that remembers the author's line. trommel appends the export to
-//! the author's file; a plugin that cargo builds calls [`export_extractor!`] or [`export_tools!`].
+//! A [`reader`] turns a document into inputs. Each fails with an [`Error`] that remembers the
+//! author's line. trommel appends the export to the author's file; a plugin that cargo builds calls
+//! [`export_extractor!`], [`export_tools!`] or [`export_reader!`].
 
 #![warn(missing_docs)]
 
@@ -15,6 +16,7 @@ mod extractor;
 mod json;
 mod log;
 mod pattern;
+pub mod reader;
 #[cfg(target_feature = "simd128")]
 mod simd;
 mod tool;
@@ -43,8 +45,8 @@ pub mod prelude {
 pub mod __private {
     pub use serde_json::{Map, Value};
 
-    pub use crate::bindings::{extractor_world, tool_world};
-    pub use crate::extractor::run_batch;
+    pub use crate::bindings::{extractor_world, reader_world, tool_world};
+    pub use crate::extractor::{link_settings, run_batch};
     pub use crate::json::{RecordBuilder, key, key_len, to_value};
     pub use crate::log::{log, report_panics};
     pub use crate::tool::{call, describe};

@@ -83,6 +83,7 @@ impl AgentFlags {
         let unattended = Session { observer, ..session.clone() };
         let extraction = ExtractionTool {
             host: unattended.host(run, Some(model.clone()))?,
+            session: unattended,
             settings: trommel_extract::Settings { limits, tries, ..Default::default() },
         };
         Ok(Setup {

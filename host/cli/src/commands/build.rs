@@ -11,7 +11,7 @@ use trommel_session::Session;
 
 use crate::{Exit, terminal};
 
-const ROLES: [Role; 2] = [Role::Extractor, Role::Tool];
+const ROLES: [Role; 3] = [Role::Extractor, Role::Tool, Role::Reader];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -82,11 +82,14 @@ impl Plugin {
         built.map_err(|diagnostics| anyhow!("`{name}` does not compile\n\n{diagnostics}"))
     }
 
-    /// Tools share one folder once they are installed, so `weather/tool.rs` is `weather.wasm`.
+    /// Tools and readers share a folder once installed, so `weather/tool.rs` is `weather.wasm`.
     fn default_output(&self) -> Result<PathBuf> {
         let file = self.file.canonicalize()?;
         Ok(match file.parent().and_then(Path::file_name) {
-            Some(folder) if file.ends_with(self.language.file_name(Role::Tool)) => {
+            Some(folder)
+                if self.role != Role::Extractor
+                    && file.ends_with(self.language.file_name(self.role)) =>
+            {
                 self.file.with_file_name(folder).with_added_extension("wasm")
             }
             _ => self.file.with_extension("wasm"),
@@ -100,7 +103,10 @@ fn source_in(folder: &Path) -> Result<PathBuf> {
     let found: Vec<_> = names.map(|name| folder.join(name)).filter(|file| file.exists()).collect();
     match &found[..] {
         [file] => Ok(file.clone()),
-        [] => Err(anyhow!("`{}` holds no `extractor` or `tool` source file", folder.display())),
+        [] => Err(anyhow!(
+            "`{}` holds no `extractor`, `tool` or `reader` source file",
+            folder.display()
+        )),
         _ => Err(anyhow!("`{}` holds more than one plugin", folder.display())),
     }
     .hint("name the source file instead")

@@ -115,6 +115,7 @@ impl From<Args> for Request {
         let defaults = Settings::default();
         Self {
             sources,
+            reader: args.reading.reader.clone(),
             reading: args.reading.options(),
             schema: args.schema.source(),
             extractor,

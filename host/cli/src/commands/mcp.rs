@@ -34,8 +34,9 @@ async fn serve(args: Args, session: &Session, run: &Run) -> Result<()> {
     let host = session.host(run, session.model(&args.model.choice(), run)?)?;
     let limits = args.limits.limits();
     let settings = Settings { limits, tries: args.model.tries, ..Settings::default() };
-    let mut native: Vec<Arc<dyn NativeTool>> = trommel_mcp::authoring_tools(&host, &settings);
-    native.push(Arc::new(ExtractionTool { host, settings }));
+    let mut native: Vec<Arc<dyn NativeTool>> =
+        trommel_mcp::authoring_tools(session, &host, &settings);
+    native.push(Arc::new(ExtractionTool { session: session.clone(), host, settings }));
 
     let toolbox = session.toolbox(limits, args.grants.grants()?, native)?;
     let listing = toolbox.list().await?;

@@ -32,6 +32,13 @@ enum Kind {
         #[arg(long, value_name = "FILE")]
         wit: Option<PathBuf>,
     },
+    /// A reader for a format of your own, in Rust
+    #[command(after_help = "Example:\n  trommel new reader vcard")]
+    Reader {
+        /// The folder to make, which also names the plugin
+        #[arg(value_name = "NAME")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -44,10 +51,11 @@ struct Common {
     lang: Language,
 }
 
-pub(crate) async fn run(args: Args, _: &Session) -> Result<Exit> {
+pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let common = match args.kind {
         Kind::Extractor(common) => extractor(&common).map(|()| common),
         Kind::Tool { common, wit } => tool(&common, wit.as_deref()).map(|()| common),
+        Kind::Reader { folder } => return reader(&folder, session).map(|()| Exit::Done),
     }?;
     mention_caveat(common.lang);
     Ok(Exit::Done)
@@ -97,6 +105,20 @@ fn tool(Common { folder, lang }: &Common, wit: Option<&Path>) -> Result<()> {
     };
     terminal::status(format_args!(
         "install it:\n  trommel build {shown}\n  trommel tools add {shown}/{name}.wasm"
+    ));
+    Ok(())
+}
+
+fn reader(folder: &Path, session: &Session) -> Result<()> {
+    let (name, lang) = (name_of(folder)?, Language::Rust);
+    let shown =
+        create(folder, &[(lang.file_name(Role::Reader), lang.template(Role::Reader, name))])?;
+    terminal::status(format_args!(
+        "try it:\n  echo 'name: Ada' | trommel extract - --reader {shown} --fields name\n\
+         install it:\n  trommel build {shown} --out {}",
+        shlex::try_quote(
+            &session.home.join("readers").join(name).with_added_extension("wasm").to_string_lossy()
+        )?
     ));
     Ok(())
 }

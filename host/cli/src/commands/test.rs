@@ -49,7 +49,8 @@ async fn test(args: Args, session: &Session, host: &Host) -> Result<Exit> {
     let tested = match &args.expected {
         Some(path) => {
             let expected = Answers::load(path, &schema)?;
-            let sources = session.sources(args.sources, args.reading.options());
+            let readers = session.readers(args.reading.reader.as_deref(), settings.limits).await?;
+            let sources = session.sources(args.sources, args.reading.options(), readers);
             let tested =
                 trommel_extract::score(host, &target, &schema, &settings, sources, &expected)
                     .await?;

@@ -41,6 +41,12 @@ pub struct Job {
     pub audit: usize,
     /// `--as`: how to cut the sources into inputs.
     pub kind: Option<String>,
+    /// A reader plugin for the sources: a source file or a `.wasm`.
+    pub reader: Option<PathBuf>,
+    /// The name of the XML elements that are the inputs, or a JSON Pointer to their array.
+    pub items: Option<String>,
+    /// Extract only the inputs that match this regular expression.
+    pub grep: Option<String>,
     /// Take only this many inputs of each source.
     pub limit: Option<u64>,
     /// An input starts at each line that matches this regular expression.
@@ -59,6 +65,10 @@ pub struct Job {
     pub delimiter: Option<char>,
     /// The line that a table's header is on, or 0 if it has none.
     pub header_row: Option<u64>,
+    /// How a table writes a quote in a quoted cell: `double`, `backslash` or `none`.
+    pub quoting: Option<String>,
+    /// The only sheet of a workbook to read.
+    pub sheet: Option<String>,
     /// `--header`: each is `NAME: VALUE`, and goes to the sites that `sources` name.
     pub headers: Vec<String>,
     /// The least time between two requests to one site.
@@ -102,6 +112,7 @@ impl Job {
         Ok(Request {
             sources,
             reading,
+            reader: self.reader,
             schema: self.schema.map(SchemaSource::File).or(self.fields.map(SchemaSource::Fields)),
             extractor,
             direct,
@@ -153,8 +164,15 @@ impl Job {
                 since: parsed("since", &self.since, values::since)?,
                 fetch_links,
                 encoding: parsed("encoding", &self.encoding, values::encoding)?,
-                table: TableOptions { delimiter, header_row },
-                resume: None,
+                items: self.items.clone(),
+                grep: parsed("grep", &self.grep, str::parse)?,
+                sheet: self.sheet.clone(),
+                table: TableOptions {
+                    delimiter,
+                    header_row,
+                    quoting: parsed("quoting", &self.quoting, str::parse)?,
+                },
+                ..Default::default()
             },
             ..Default::default()
         })

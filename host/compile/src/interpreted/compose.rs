@@ -24,7 +24,7 @@ pub(super) fn with_bridges(guest: &[u8], role: Role) -> Result<Vec<u8>> {
             parts.connect(guest, "trommel:bridge/author", driver)?;
             driver
         }
-        Role::Tool => {
+        Role::Tool | Role::Reader => {
             let access = parts.add("access", ACCESS)?;
             parts.connect(access, "trommel:bridge/access", guest)?;
             guest

@@ -62,7 +62,7 @@ const FOR_TOOLS: &[(&str, &str)] = sdk_files!("sdk-python":
 fn files(source: &Source<'_>) -> Files {
     let for_role = match source.role {
         Role::Extractor => FOR_EXTRACTORS,
-        Role::Tool => FOR_TOOLS,
+        Role::Tool | Role::Reader => FOR_TOOLS,
     };
     let (name, role) = (json!(source.bare_name()), json!(source.role.name()));
     let sdk = COMMON.iter().chain(for_role).map(|&(path, text)| (path, text.to_owned()));

@@ -11,8 +11,9 @@ use crate::{Built, Diagnostic, Role};
 /// `docs` is the contents of the `package-docs` section, if there is to be one.
 pub(super) fn encode(module: &[u8], role: Role, docs: Option<Vec<u8>>) -> Built {
     let refuse = |error: anyhow::Error| Diagnostic::general(format!("{error:#}"));
-    if role == Role::Extractor && imports_wasi(module).map_err(refuse)? {
-        let refusal = Diagnostic::general("an extractor cannot use `http`, `fs` or `env`");
+    if role != Role::Tool && imports_wasi(module).map_err(refuse)? {
+        let plugin = if role == Role::Reader { "a reader" } else { "an extractor" };
+        let refusal = Diagnostic::general(format!("{plugin} cannot use `http`, `fs` or `env`"));
         return Err(refusal.help("it is granted nothing, and sees only its input").into());
     }
     let encoder = ComponentEncoder::default().module(module);

@@ -11,6 +11,8 @@ const EXTRACTOR: &str =
     "the file must define `fn extract(input: &Input, out: &mut Output) -> Result<()>`";
 const TOOL: &str = "each tool is a `pub fn name(arguments: A) -> Result<R>`, where `A` derives \
                     `Deserialize` and `JsonSchema`, and `R` derives `Serialize` and `JsonSchema`";
+const READER: &str = "the file must define `const FORMAT: Format` and \
+                      `fn read(document: &Document, out: &mut Inputs) -> Result<()>`";
 const OWN_WORLD: &str = "the file must implement the world's `Guest` traits for `Plugin`";
 
 pub(super) fn of(source: &Source<'_>, survey: &Survey) -> Result<Export, Diagnostics> {
@@ -18,6 +20,7 @@ pub(super) fn of(source: &Source<'_>, survey: &Survey) -> Result<Export, Diagnos
         (Role::Extractor, _) => {
             ("::trommel_sdk::export_extractor!(extract);".to_owned(), EXTRACTOR)
         }
+        (Role::Reader, _) => ("::trommel_sdk::export_reader!(FORMAT, read);".to_owned(), READER),
         (Role::Tool, Some(wit)) => (own_world(wit), OWN_WORLD),
         (Role::Tool, None) if survey.public_functions.is_empty() => {
             return Err(Diagnostic::general("the file has no `pub fn`").help(TOOL).into());

@@ -128,6 +128,7 @@ impl AuthoringTask {
             "judged": self.judged(),
             "undecided": self.undecided(),
             "kind": self.kind,
+            "converted": shown.iter().any(|item| trommel_vet::is_converted(&item.text)),
             "language": self.language,
             "total": self.inputs.len(),
             "samples": samples.collect::<Value>(),

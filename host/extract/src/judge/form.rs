@@ -12,7 +12,7 @@ use trommel_vet::{Content, render_content};
 use super::parts;
 use crate::example::shown_url;
 use crate::folder::hash_text;
-use crate::pipeline::Row;
+use crate::pipeline::{Row, input, stable_text};
 use crate::prompt;
 
 /// How much of an input the model reads in one call.
@@ -23,6 +23,7 @@ pub(super) struct Form {
     /// The properties that the model fills.
     part: Schema,
     kind: Kind,
+    is_direct: bool,
     /// The model also decides how many records an input holds.
     finds_records: bool,
 }
@@ -40,12 +41,19 @@ pub(super) struct Task {
 /// An input as the model reads it, so without the tokens and scripts that change with each fetch.
 pub(super) struct Shown {
     content: Content,
+    /// What journal format 1 showed of a feed's entry.
+    former: Option<String>,
     url: Option<String>,
     /// Of the input's own text.
     hash: String,
     /// Which part of the input this is, and of how many.
     part: Option<(usize, usize)>,
     pub(super) is_teaser: bool,
+}
+
+fn has_body(entry: &str) -> bool {
+    let entry: Value = serde_json::from_str(entry).unwrap_or_default();
+    entry["summary"].is_string() || entry["content"].is_string()
 }
 
 impl Shown {
@@ -63,7 +71,7 @@ impl Form {
     ) -> Result<Self> {
         let part = if is_direct { whole.clone() } else { whole.only(judged)? };
         let finds_records = is_direct && kind.is_document();
-        Ok(Self { whole: whole.clone(), part, kind, finds_records })
+        Ok(Self { whole: whole.clone(), part, kind, is_direct, finds_records })
     }
 
     /// One task for each record of `row`, or for each part of a long input that the model searches.
@@ -71,12 +79,25 @@ impl Form {
         if row.lines().is_empty() {
             return Vec::new();
         }
-        let (url, hash) = (shown_url(&row.item(), self.kind), hash_text(row.text()));
+        let stable = stable_text(self.kind, row.text());
+        let (url, hash) = (shown_url(&row.item(), self.kind), hash_text(&stable));
         let is_teaser = self.kind == Kind::Feed && is_teaser(row.text());
+        let former = (self.kind == Kind::Feed)
+            .then(|| render_content(input(self.kind, &stable), INPUT_CHARS));
         let shown = |content, part| {
-            Arc::new(Shown { content, url: url.clone(), hash: hash.clone(), part, is_teaser })
+            let former = former.as_ref().map(|former| former.text.clone());
+            Arc::new(Shown {
+                content,
+                former,
+                url: url.clone(),
+                hash: hash.clone(),
+                part,
+                is_teaser,
+            })
         };
-        let content = render_content(row.input(), INPUT_CHARS);
+        // An entry's `extra` counts its comments and views, and each change would be paid for.
+        let content = former.clone().filter(|_| !self.is_direct && has_body(&stable));
+        let content = content.unwrap_or_else(|| render_content(row.input(), INPUT_CHARS));
         if content.cut && self.finds_records {
             let parts = parts::split(&render_content(row.input(), usize::MAX).text, INPUT_CHARS);
             let count = parts.len();
@@ -100,7 +121,8 @@ impl Form {
     /// The name that journal format 1 has for that answer.
     pub(super) fn former_key(&self, task: &Task, model: &str) -> String {
         let record = (task.nth > 0 || self.kind.is_page()).then_some(&task.known);
-        hash_text(&json!([task.input.content.text, record, self.part.hash(), model]).to_string())
+        let text = task.input.former.as_ref().unwrap_or(&task.input.content.text);
+        hash_text(&json!([text, record, self.part.hash(), model]).to_string())
     }
 
     pub(super) fn request(&self, task: &Task) -> Request {

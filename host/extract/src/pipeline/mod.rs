@@ -8,4 +8,4 @@ mod window;
 pub(crate) use fault::{Fault, MASKED_URL, UNJUDGED, UNREADABLE};
 pub use runner::BatchRunner;
 pub(crate) use runner::{has_value, spawn};
-pub(crate) use window::{BatchResult, InputResult, Row, Window, input, spread};
+pub(crate) use window::{BatchResult, InputResult, Row, Window, input, spread, stable_text};

@@ -126,6 +126,14 @@ impl BatchRunner {
         if urls().any(|url| url != first) {
             context["urls"] = urls().collect();
         }
+        let kind = self.0.kind;
+        if !kind.is_rows() {
+            let bases: Vec<_> = span.clone().map(|index| batch.link_base(index, kind)).collect();
+            let encodings: Vec<_> = span.map(|index| batch.link_encoding(index)).collect();
+            if bases.iter().any(Option::is_some) || encodings.iter().any(Option::is_some) {
+                (context["bases"], context["encodings"]) = (json!(bases), json!(encodings));
+            }
+        }
         context.to_string()
     }
 

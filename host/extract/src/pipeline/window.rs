@@ -1,5 +1,6 @@
 //! Inputs together with what became of each.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -157,4 +158,10 @@ pub(crate) fn input(kind: Kind, text: &str) -> Input<'_> {
         Syntax::Json => Format::Json,
     };
     Input { format, text }
+}
+
+/// What names an input in replays: its text as the first release gave it.
+pub(crate) fn stable_text(kind: Kind, text: &str) -> Cow<'_, str> {
+    let former = (kind == Kind::Feed).then(|| trommel_read::feed::without_extra(text)).flatten();
+    former.map_or(Cow::Borrowed(text), Cow::Owned)
 }

@@ -40,9 +40,7 @@ impl Documents {
         for index in 0..batch.len() {
             let key = match batch.names(index) {
                 Some(names) if !self.exact_names.insert(names.exact.clone()) => continue,
-                Some(names) => {
-                    self.key_of_entry(store, names, batch.key(index), batch.text(index)).await?
-                }
+                Some(names) => self.key_of_entry(store, names, batch.key(index)).await?,
                 None => {
                     let former =
                         store.job.keys(vec![former_alias(batch.source(index))]).await?.remove(0);
@@ -54,8 +52,14 @@ impl Documents {
         }
         let done = store.job.done(distinct.iter().map(|index| batch.key(*index)).collect()).await?;
         let mut wanted = Vec::new();
-        for (index, done) in distinct.into_iter().zip(done) {
+        for (index, mut done) in distinct.into_iter().zip(done) {
             let key = batch.key(index);
+            // An entry has not changed by gaining `extra` in an upgrade.
+            let former = batch.names(index).map(|names| names.former_content.into());
+            if let Some(done) = done.as_mut().filter(|done| Some(done.content) == former) {
+                done.content = batch.hash(index).into();
+                store.commit.done.push((key.clone(), Some(done.clone())));
+            }
             let is_same = done.as_ref().map(|it| it.content == batch.hash(index).into());
             if is_same != Some(true) || store.output.redo || due.contains(&key) {
                 self.changed += u64::from(is_same == Some(false));
@@ -72,7 +76,6 @@ impl Documents {
         store: &mut Store,
         names: &Names,
         new: String,
-        text: &str,
     ) -> Result<String> {
         let former = former_alias(&names.former);
         let aliases: Vec<_> =
@@ -83,7 +86,9 @@ impl Documents {
             key = keys.iter().flatten().next().cloned();
         } else if let Some(old) = key.take() {
             let done = store.job.done(vec![old.clone()]).await?.remove(0);
-            if names.is_former_sure || done.is_some_and(|it| it.content == ContentHash::of(text)) {
+            if names.is_former_sure
+                || done.is_some_and(|it| it.content == names.former_content.into())
+            {
                 store.commit.aliases.push((former, None));
                 key = Some(old);
             }

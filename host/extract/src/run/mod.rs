@@ -28,7 +28,7 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
         let options = &mut sources.options;
         options.oldest_first = output.key.is_some();
         let mut committer = Committer::open(host, name, &schema, output).await?;
-        options.kind = options.kind.or(target.kind(&host.root)?);
+        options.expected_kind = target.kind(&host.root)?;
         options.read.resume = committer.reading();
         let scope = match (options.limit, options.read.since) {
             (None, None) => Scope::Whole { encoding: options.read.encoding.map(|it| it.name()) },
@@ -41,6 +41,7 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
             of_kind(ErrorKind::Source)(error)
         })?;
 
+        stream.doubt().into_iter().for_each(|doubt| host.warn(doubt.to_owned()));
         let (kind, schema_file) = (stream.kind(), schema_file.as_deref());
         let site = stream.host().map(String::from);
         let subject = Subject { schema: &schema, schema_file, kind, site: site.as_deref() };

@@ -57,6 +57,10 @@ impl Tally {
                     };
                     report.sources.push(SourceReport { source, status, inputs, error });
                 }
+                Event::Skipped(count) => {
+                    report.inputs += count;
+                    report.skipped += count;
+                }
                 Event::Batch(_) | Event::Idle => {}
             }
         }

@@ -9,7 +9,9 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use trommel_error::without_credentials;
-use trommel_net::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
+use trommel_net::header::{
+    CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED,
+};
 use trommel_net::{HeaderMap, HeaderName, HeaderValue, Response, Url};
 
 use crate::source_ref::{public, url_id};
@@ -33,6 +35,8 @@ pub(super) struct Cache {
 struct Head {
     /// Where a redirect led, without credentials.
     moved_to: Option<Url>,
+    /// Tells that from any other address. Older entries have none.
+    moved_to_id: Option<String>,
     content_type: Option<String>,
     etag: Option<String>,
     last_modified: Option<String>,
@@ -90,6 +94,18 @@ impl Cache {
         Some(CachedResponse { head: serde_json::from_str(&line).ok()?, body })
     }
 
+    /// Whether `response` to `url` may be kept. If not, what it replaces goes too.
+    pub(super) fn admits(&self, url: &Url, response: &Response) -> bool {
+        let values = response.headers.get_all(CACHE_CONTROL).iter().map(HeaderValue::as_bytes);
+        let mut directives = values.flat_map(|value| value.split(|byte| *byte == b','));
+        let is_forbidden = directives.any(|it| it.trim_ascii().eq_ignore_ascii_case(b"no-store"));
+        if is_forbidden {
+            // There may be none.
+            let _ = fs::remove_file(self.path(url));
+        }
+        !is_forbidden
+    }
+
     fn path(&self, url: &Url) -> PathBuf {
         self.folder.join(&blake3::hash(url_id(url).as_bytes()).to_hex()[..32])
     }
@@ -127,8 +143,12 @@ impl Cache {
 }
 
 impl CachedResponse {
-    pub(super) fn is_variant(&self, variant: &str) -> bool {
-        self.head.variant == variant
+    /// Whether it came from `target`, for the same request. Its validators mean nothing elsewhere.
+    pub(super) fn answers(&self, variant: &str, asked: &Url, target: &Url) -> bool {
+        let Head { moved_to, moved_to_id, .. } = &self.head;
+        let source =
+            moved_to_id.clone().unwrap_or_else(|| url_id(moved_to.as_ref().unwrap_or(asked)));
+        self.head.variant == variant && source == url_id(target)
     }
 
     /// The headers that ask a server to answer only if it has something newer.
@@ -174,6 +194,7 @@ impl Draft {
                 .parse()
                 .ok()
                 .filter(|_| url != public(asked)),
+            moved_to_id: (url != public(asked)).then(|| url_id(&url)),
             content_type: header(CONTENT_TYPE),
             etag: header(ETAG),
             last_modified: header(LAST_MODIFIED),

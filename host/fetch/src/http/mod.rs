@@ -15,8 +15,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use trommel_error::hinted;
-use trommel_net::header::{ACCEPT_LANGUAGE, USER_AGENT};
-use trommel_net::{Client, HeaderMap, Response, Retry, Retryable, StatusCode, Url};
+use trommel_net::header::{ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
+use trommel_net::{Client, HeaderMap, Redirects, Response, Retry, Retryable, StatusCode, Url};
 
 use self::cache::{Cache, CachedResponse, Download, Draft};
 pub use self::robots::Disallowed;
@@ -28,6 +28,8 @@ use crate::source_ref::Location;
 
 /// One response, which is kept on disk.
 const DOWNLOAD_BYTES: usize = 1 << 30;
+/// One page. No larger one is read, so an endless one need not fill the disk first.
+const PAGE_BYTES: usize = 64 << 20;
 const RETRIES: usize = 2;
 /// How long a server may stay silent.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,6 +52,19 @@ pub(crate) struct Http {
     options: Options,
     runtime: Handle,
     sites: Mutex<HashMap<url::Origin, Arc<Site>>>,
+}
+
+/// A fetch, as far as redirects have led it.
+struct Request<'a> {
+    asked: &'a Url,
+    expected: Expected,
+    variant: String,
+    redirects: Redirects,
+}
+
+enum Answer {
+    Body(Download),
+    Redirect(HeaderMap),
 }
 
 impl Fetch for Arc<Http> {
@@ -85,13 +100,26 @@ impl Http {
                 || hinted(anyhow!("it is not in the cache"), "run once without `--offline`");
             return copy.map(|copy| copy.into_download(None, url)).ok_or_else(missing);
         }
-        if expected != Expected::Data
-            && let Err(error) = self.ask_robots(url).await
-            && (expected == Expected::Page || trommel_error::cause::<Disallowed>(&error).is_some())
-        {
-            return Err(error);
+        let mut request = self.request(url, expected);
+        loop {
+            if expected != Expected::Data
+                && let Err(error) = self.ask_robots(request.redirects.url()).await
+                && (expected == Expected::Page
+                    || trommel_error::cause::<Disallowed>(&error).is_some())
+            {
+                return Err(error);
+            }
+            if let Some(download) = self.step(&mut request).await? {
+                return Ok(download);
+            }
+            self.client.check(request.redirects.url())?;
         }
-        self.download(url).await
+    }
+
+    fn request<'a>(&self, asked: &'a Url, expected: Expected) -> Request<'a> {
+        let headers = self.headers_for(&self.site(asked));
+        let variant = cache::variant(asked, &headers);
+        Request { asked, expected, variant, redirects: Redirects::new(asked, headers) }
     }
 
     pub(crate) fn permit(&self, url: &Url) -> Result<Option<Duration>> {
@@ -106,54 +134,60 @@ impl Http {
         let site = self.site(url);
         let address = url.join("/robots.txt")?;
         let rules = site.rules.get_or_init(|| async {
-            let rules = Rules::new(self.download(&address).await);
+            let rules = Rules::new(self.download_rules(&address).await);
             site.slow_to(rules.delay());
             rules
         });
         rules.await.check(url)
     }
 
-    async fn download(&self, url: &Url) -> Result<Download> {
-        let site = self.site(url);
+    async fn download_rules(&self, url: &Url) -> Result<Download> {
+        let mut request = self.request(url, Expected::Data);
+        loop {
+            if let Some(download) = self.step(&mut request).await? {
+                return Ok(download);
+            }
+        }
+    }
+
+    /// Downloads what `request` has come to, or moves it on to where that redirects.
+    async fn step(&self, request: &mut Request<'_>) -> Result<Option<Download>> {
+        let site = self.site(request.redirects.url());
         let _connection = site.connections.acquire().await?;
         let attempts = trommel_net::retry(RETRIES, || async {
             site.wait_turn().await;
-            let result = self.attempt(url, &site).await;
+            let result = self.attempt(request).await;
             if let Err(Retry::After(pause)) = result.as_ref().map_err(Failure::retry) {
                 site.pause(pause);
             }
             result
         });
-        match tokio::time::timeout(DEADLINE, attempts).await {
-            Ok(result) => result.map_err(Failure::into_error),
-            Err(_) => Err(trommel_net::Error::Timeout(DEADLINE).into()),
+        let answer = tokio::time::timeout(DEADLINE, attempts).await;
+        match answer.or(Err(trommel_net::Error::Timeout(DEADLINE)))?.map_err(Failure::into_error)? {
+            Answer::Body(download) => Ok(Some(download)),
+            Answer::Redirect(headers) => Ok(request.redirects.follow(&headers).map(|()| None)?),
         }
     }
 
-    async fn attempt(&self, url: &Url, site: &Site) -> Result<Download, Failure> {
-        let mut headers = self.headers_for(site);
-        let variant = cache::variant(url, &headers);
-        let copy = self.cache.as_ref().and_then(|cache| cache.find(url));
-        let copy = copy.filter(|copy| copy.is_variant(&variant));
-        headers.extend(copy.iter().flat_map(CachedResponse::conditions));
-
-        let options = trommel_net::Options {
-            headers,
-            timeout: SILENCE_TIMEOUT,
-            retries: 0,
-            ..Default::default()
-        };
-        let response = self.client.stream(url, &options).await?;
+    async fn attempt(&self, request: &Request<'_>) -> Result<Answer, Failure> {
+        let Request { asked, expected, variant, redirects } = request;
+        let copy = self.cache.as_ref().and_then(|cache| cache.find(asked));
+        let copy = copy.filter(|copy| copy.answers(variant, asked, redirects.url()));
+        let conditions = copy.iter().flat_map(CachedResponse::conditions).collect();
+        let response = redirects.request(&self.client, conditions, SILENCE_TIMEOUT).await?;
+        if response.is_redirect() {
+            return Ok(Answer::Redirect(response.headers));
+        }
         if response.status == StatusCode::NOT_MODIFIED {
             let unasked =
                 trommel_net::Error::Status { status: response.status, retry: Retry::Never };
-            return copy
-                .map(|copy| copy.into_download(Some(&response.url), url))
-                .ok_or(unasked.into());
+            let copy = copy.ok_or(unasked)?;
+            return Ok(Answer::Body(copy.into_download(Some(&response.url), asked)));
         }
-        let draft = Draft::new(self.cache.as_ref(), url, &response, variant)?;
-        save(response, draft.file()?).await?;
-        Ok(draft.finish(self.cache.as_ref(), url)?)
+        let cache = self.cache.as_ref().filter(|cache| cache.admits(asked, &response));
+        let draft = Draft::new(cache, asked, &response, variant.clone())?;
+        save(response, draft.file()?, *expected).await?;
+        Ok(Answer::Body(draft.finish(cache, asked)?))
     }
 
     fn headers_for(&self, site: &Site) -> HeaderMap {
@@ -171,13 +205,22 @@ impl Http {
     }
 }
 
-async fn save(mut response: Response, file: File) -> Result<(), Failure> {
+async fn save(mut response: Response, file: File, expected: Expected) -> Result<(), Failure> {
     let mut file = tokio::fs::File::from_std(file);
-    let mut size = 0;
+    let is_html = response
+        .headers
+        .get(CONTENT_TYPE)
+        .is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+    let (mut size, mut limit) = (0, DOWNLOAD_BYTES);
     while let Some(chunk) = response.chunk().await? {
+        // Many servers say that of whatever they send.
+        let is_markup = expected == Expected::Unknown && chunk.trim_ascii_start().starts_with(b"<");
+        if size == 0 && is_html && (expected == Expected::Page || is_markup) {
+            limit = PAGE_BYTES;
+        }
         size += chunk.len();
-        if size > DOWNLOAD_BYTES {
-            return Err(trommel_net::Error::TooLarge { limit: DOWNLOAD_BYTES as u64 }.into());
+        if size > limit {
+            return Err(trommel_net::Error::TooLarge { limit: limit as u64 }.into());
         }
         file.write_all(&chunk).await?;
     }

@@ -39,7 +39,7 @@ impl Rules {
         let robot = download.and_then(|download| {
             let mut text = Vec::new();
             download.body.take(READ_BYTES).read_to_end(&mut text)?;
-            Robot::new(AGENT, &text)
+            Robot::new(AGENT, &normal_rules(&text))
         });
         let error = match robot {
             Ok(robot) => return Self::Stated(Box::new(robot)),
@@ -63,9 +63,46 @@ impl Rules {
 
     pub(super) fn check(&self, url: &Url) -> Result<()> {
         match self {
-            Self::Stated(robot) if !robot.allowed(url.as_str()) => Err(Disallowed.into()),
+            Self::Stated(robot)
+                if !robot
+                    .allowed(&String::from_utf8_lossy(&normal_path(url.as_str().as_bytes()))) =>
+            {
+                Err(Disallowed.into())
+            }
             Self::Stated(_) | Self::Absent => Ok(()),
             Self::Unreachable(cause) => Err(anyhow!("cannot read the site's robots.txt: {cause}")),
         }
     }
+}
+
+/// `text` in the spelling that the parser matches rightly.
+fn normal_rules(text: &[u8]) -> Vec<u8> {
+    let lines = text.split(|byte| b"\r\n".contains(byte)).map(|line| {
+        let rule = line.split(|byte| *byte == b'#').next().unwrap_or(line);
+        let words: Vec<u8> = rule.iter().copied().filter(|it| !it.is_ascii_whitespace()).collect();
+        // It says nothing, but the parser takes it to allow everything. It still ends its group.
+        let is_empty =
+            [&b"disallow:"[..], b"allow:"].iter().any(|it| words.eq_ignore_ascii_case(it));
+        if is_empty { b"Allow: /robots.txt$".to_vec() } else { normal_path(line) }
+    });
+    lines.collect::<Vec<_>>().join(&b'\n')
+}
+
+/// With each escape in capitals, and those of unreserved characters undone.
+fn normal_path(path: &[u8]) -> Vec<u8> {
+    let mut pieces = path.split(|byte| *byte == b'%');
+    let mut normal = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        let digits = piece.get(..2).filter(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        let byte = digits.and_then(|it| u8::from_str_radix(str::from_utf8(it).ok()?, 16).ok());
+        match byte {
+            Some(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
+                normal.push(byte)
+            }
+            Some(byte) => normal.extend(format!("%{byte:02X}").bytes()),
+            None => normal.push(b'%'),
+        }
+        normal.extend(&piece[if byte.is_some() { 2 } else { 0 }..]);
+    }
+    normal
 }

@@ -1,14 +1,22 @@
 //! The entries that extractors receive.
 
 use std::collections::{HashMap, HashSet};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
 use feed_rs::model;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 /// Bounds the one way in which entries can outgrow their feed.
 const MAX_REPEATED: usize = 256 << 20;
+/// The key in `extra` for the base of the links in an entry's HTML.
+pub(super) const BASE: &str = "xml:base";
+/// Stands in for `@` while feed-rs reads a name, as it panics on some that hold an address.
+const AT: &str = "\u{fdd0}";
+/// Precedes a relative enclosure while feed-rs reads it, as it would drop that.
+const RELATIVE: &str = "relative:.";
 
 /// One post, episode or item. What the feed leaves out or empty is `None` or an empty list.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -34,6 +42,8 @@ pub struct Entry {
     pub enclosures: Vec<Enclosure>,
     /// The feed's title, as plain text.
     pub feed: Option<String>,
+    /// The elements that no other field holds, by name.
+    pub extra: Map<String, Value>,
     /// What `id` would be if no other entry shared it.
     #[serde(skip)]
     pub plain_id: String,
@@ -53,23 +63,73 @@ pub struct Enclosure {
     pub length: Option<u64>,
 }
 
-pub(super) fn entries(feed: model::Feed) -> Result<Vec<Entry>> {
-    let title = feed.title.map(|title| title.content);
+/// What feed-rs is given for a date that is missing or cannot be read. No [`Timestamp`] is as late.
+pub(super) fn no_date() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(400_000_000_000)
+}
+
+/// For feed-rs, the name in `ada@example.org (Ada)` or `Ada <ada@example.org>`, or else all of it.
+pub(super) fn person(text: &str) -> String {
+    let is_address =
+        |text: &str| text.contains('@') && !text.trim().contains(' ') && !text.starts_with('@');
+    let split = |open, close| text.strip_suffix(close).and_then(|text| text.split_once(open));
+    let name = match split('(', ')').or_else(|| split('<', '>')) {
+        Some((outside, inside)) if is_address(outside) => inside,
+        Some((outside, inside)) if is_address(inside) => outside,
+        _ => text,
+    };
+    let name = Some(name.trim().trim_matches('"')).filter(|name| !name.is_empty());
+    name.unwrap_or(text).replace('@', AT)
+}
+
+/// An enclosure's address, for feed-rs.
+pub(super) fn file_url(url: String) -> String {
+    if url::Url::parse(&url).is_ok() { url } else { format!("{RELATIVE}{url}") }
+}
+
+/// The base that the text of an entry gives for the links in its HTML.
+pub(crate) fn base(input: &str) -> Option<String> {
+    let entry: Value = input.contains(BASE).then(|| serde_json::from_str(input).ok())??;
+    entry["extra"][BASE].as_str().map(String::from)
+}
+
+/// The text of an entry as it was before entries had `extra`.
+pub fn without_extra(input: &str) -> Option<String> {
+    let mut entry: Map<String, Value> = serde_json::from_str(input).ok()?;
+    entry.shift_remove("extra")?;
+    Some(Value::Object(entry).to_string())
+}
+
+pub(super) fn entries(feed: model::Feed, extras: Vec<Map<String, Value>>) -> Result<Vec<Entry>> {
+    let title = feed.title.map(|title| title.content).filter(|title| !title.is_empty());
     let authors = names(feed.authors);
     let shared = authors.iter().chain(&title).map(|text| text.len() + size_of::<String>());
-    ensure!(
-        feed.entries.len().saturating_mul(shared.sum()) <= MAX_REPEATED,
-        "the feed's title and authors, repeated in each entry, come to more than 256 MiB"
-    );
-    let mut entries: Vec<_> =
-        feed.entries.into_iter().map(|entry| convert(entry, &title, &authors)).collect();
+    check_repeated(feed.entries.len(), shared.sum())?;
+    let mut entries: Vec<_> = (feed.entries.into_iter().zip(extras))
+        .map(|(entry, extra)| Entry { extra, ..convert(entry, &title, &authors) })
+        .collect();
     separate_ids(&mut entries);
     Ok(entries)
 }
 
+/// Refuses to give each of so many entries a copy of so many bytes.
+pub(super) fn check_repeated(entries: usize, bytes: usize) -> Result<()> {
+    ensure!(
+        entries.saturating_mul(bytes) <= MAX_REPEATED,
+        "the feed's title and authors, repeated in each entry, come to more than 256 MiB"
+    );
+    Ok(())
+}
+
 fn convert(entry: model::Entry, feed: &Option<String>, feed_authors: &[String]) -> Entry {
-    let (files, pages): (Vec<_>, Vec<_>) =
-        entry.links.into_iter().partition(|link| link.rel.as_deref() == Some("enclosure"));
+    let (files, pages): (Vec<_>, Vec<_>) = entry
+        .links
+        .into_iter()
+        .partition(|link| link.rel.as_deref() == Some("enclosure") || link.media_type.is_some());
+    let files = files.into_iter().map(|link| enclosure(&link.href, link.media_type, link.length));
+    let media = entry.media.into_iter().flat_map(|media| media.content).filter_map(|file| {
+        Some(enclosure(file.url?.as_str(), file.content_type.map(|it| it.to_string()), file.size))
+    });
     let authors = names(entry.authors);
     let mut entry = Entry {
         id: entry.id,
@@ -84,8 +144,9 @@ fn convert(entry: model::Entry, feed: &Option<String>, feed_authors: &[String]) 
         ),
         summary: entry.summary.map(|summary| summary.content),
         content: entry.content.and_then(|content| content.body),
-        enclosures: distinct(files.into_iter().map(enclosure), |file| file.url.clone()),
+        enclosures: distinct(files.chain(media), |file| file.url.clone()),
         feed: feed.clone(),
+        extra: Map::new(),
         plain_id: String::new(),
         is_known_by_link: false,
     };
@@ -97,11 +158,11 @@ fn convert(entry: model::Entry, feed: &Option<String>, feed_authors: &[String]) 
     entry
 }
 
-fn enclosure(link: model::Link) -> Enclosure {
+fn enclosure(url: &str, media_type: Option<String>, length: Option<u64>) -> Enclosure {
     Enclosure {
-        url: link.href,
-        media_type: link.media_type,
-        length: link.length.filter(|length| *length > 0),
+        url: url.strip_prefix(RELATIVE).unwrap_or(url).into(),
+        media_type: media_type.filter(|media_type| !media_type.is_empty()),
+        length: length.filter(|length| *length > 0),
     }
 }
 
@@ -137,7 +198,10 @@ fn separate_ids(entries: &mut [Entry]) {
 }
 
 fn names(people: Vec<model::Person>) -> Vec<String> {
-    distinct(people.into_iter().filter_map(|person| person.name), String::clone)
+    distinct(
+        people.into_iter().filter_map(|person| Some(person.name?.replace(AT, "@"))),
+        String::clone,
+    )
 }
 
 fn distinct<T>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -> Vec<T> {

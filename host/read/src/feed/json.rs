@@ -2,50 +2,46 @@
 
 use anyhow::{Context, Result, anyhow};
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use trommel_error::Hint;
 
-use super::atom::Atom;
-use super::text;
+use super::date::Dates;
+use super::{Mended, absolute, entry, is_web_address, text};
 
-/// Whether the JSON that starts with `text` names the format as its version, or has fields that
-/// only the format has.
-pub(super) fn looks_like_feed(text: &str) -> bool {
-    let has_version = text.split("\"version\"").skip(1).any(|after| {
-        after.split('"').nth(1).is_some_and(|version| version.contains("jsonfeed.org"))
-    });
-    let has_any = |names: &[&str]| names.iter().any(|name| text.contains(&format!("\"{name}\"")));
-    let has_fields =
-        has_any(&["items"]) && has_any(&["home_page_url", "content_html", "content_text"]);
-    text.starts_with('{') && (has_version || has_fields)
-}
-
-pub(super) fn mend(text: &str) -> Result<Atom> {
-    let mut atom = Atom::default();
-    let feed: Value = match serde_json::Deserializer::from_str(text).into_iter().next() {
+pub(super) fn mend(text: &str, url: Option<&str>) -> Result<Mended> {
+    let mut out = Mended::default();
+    let mut feed: Map<String, Value> = match serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .next()
+    {
         Some(Ok(feed)) => feed,
         Some(Err(error)) if !error.is_eof() => return Err(error).context("it is not valid JSON"),
         _ => {
-            atom.is_cut_short = true;
+            out.is_cut_short = true;
             whole_items(text).context("the JSON is cut short before its first item")?
         }
     };
-    if feed.get("items").is_none() && !looks_like_feed(text.trim_start()) {
+    let version = take(&mut feed, &["version"]).unwrap_or_default();
+    if !feed.contains_key("items") && !version.contains("jsonfeed.org") {
         return Err(anyhow!("it is JSON, but has no `items` as a feed would"))
             .hint("read it with `--as json`");
     }
-    atom.nest("feed", None, |atom| {
-        atom.text("title", first(&feed, &["title"]).map(|title| text::line(&title)));
-        authors(&feed, atom);
-        for item in list(&feed["items"]) {
-            atom.nest("entry", None, |atom| entry(item, atom));
-        }
-    });
-    Ok(atom)
+    let mut items = Vec::new();
+    for mut own in take_list(&mut feed, "items").into_iter().map(object) {
+        items.push(item(&mut own, url, &mut out.dates));
+        out.extras.push(own);
+    }
+    let title = text::line(&take(&mut feed, &["title"]).unwrap_or_default());
+    let (version, authors) = ("https://jsonfeed.org/version/1.1", authors(&mut feed));
+    // feed-rs would copy the feed's authors into each item without a bound.
+    entry::check_repeated(items.len(), authors.iter().map(|it| it.to_string().len()).sum())?;
+    out.text = json!({ "version": version, "title": title, "authors": authors, "items": items })
+        .to_string();
+    Ok(out)
 }
 
 /// A feed that breaks off, closed after its last whole item.
-fn whole_items(text: &str) -> Option<Value> {
+fn whole_items(text: &str) -> Option<Map<String, Value>> {
     let (mut end, _) = text.match_indices("\"items\"").take(16).find_map(|(at, _)| {
         let start = at + text[at..].find('[')? + 1;
         let feed: IgnoredAny = serde_json::from_str(&format!("{}]}}", &text[..start])).ok()?;
@@ -61,56 +57,64 @@ fn whole_items(text: &str) -> Option<Value> {
     }
 }
 
-fn entry(item: &Value, atom: &mut Atom) {
-    let id = first(item, &["id"]);
-    let plain = |name| first(item, &[name]).map(|plain| text::escape(&plain));
-    atom.text("id", id.as_ref());
-    atom.text("title", first(item, &["title"]).map(|title| text::line(&title)));
-    atom.date("published", first(item, &["date_published"]));
-    atom.date("updated", first(item, &["date_modified"]));
-    atom.html("summary", plain("summary"));
-    atom.html("content", first(item, &["content_html"]).or_else(|| plain("content_text")));
-    authors(item, atom);
-    list(&item["tags"]).iter().filter_map(scalar).for_each(|tag| atom.category(&text::line(&tag)));
-    if let Some(url) =
-        first(item, &["url", "external_url"]).or(id.filter(|id| super::is_web_address(id)))
-    {
-        atom.link(&url, None);
-    }
-    for file in list(&item["attachments"]) {
-        if let Some(url) = first(file, &["url"]) {
-            let (media_type, length) = (scalar(&file["mime_type"]), scalar(&file["size_in_bytes"]));
-            atom.enclosure(&url, media_type.as_deref(), length.as_deref());
-        }
+/// Takes from `item` what feed-rs reads, in the types that it demands.
+fn item(item: &mut Map<String, Value>, url: Option<&str>, dates: &mut Dates) -> Value {
+    let id = take(item, &["id"]);
+    let link = take(item, &["url", "external_url"]).or(id.clone().filter(|id| is_web_address(id)));
+    let plain = |item: &mut _, name| take(item, &[name]).map(|plain| text::escape(&plain));
+    let tags: Vec<_> =
+        take_list(item, "tags").iter().filter_map(scalar).map(|it| text::line(&it)).collect();
+    let file = |file: Value| {
+        let length = scalar(&file["size_in_bytes"]).and_then(|length| length.parse::<u64>().ok());
+        let (url, ty) = (absolute(url, &scalar(&file["url"])?), scalar(&file["mime_type"]));
+        Some(json!({ "url": url, "mime_type": ty.unwrap_or_default(), "size_in_bytes": length }))
+    };
+    json!({
+        "id": id,
+        "url": link.map(|link| absolute(url, &link)),
+        "title": take(item, &["title"]).map(|title| text::line(&title)),
+        "date_published": dates.note(take(item, &["date_published"])),
+        "date_modified": dates.note(take(item, &["date_modified"])),
+        "summary": plain(item, "summary"),
+        "content_html": take(item, &["content_html"]).or_else(|| plain(item, "content_text")),
+        "authors": authors(item),
+        "tags": tags,
+        "attachments": take_list(item, "attachments").into_iter().filter_map(file).collect::<Value>(),
+    })
+}
+
+fn authors(owner: &mut Map<String, Value>) -> Vec<Value> {
+    let authors = ["authors", "author"].into_iter().flat_map(|name| take_list(owner, name));
+    let names = authors.filter_map(|author| scalar(&author).or_else(|| scalar(&author["name"])));
+    // feed-rs compares each with all before it.
+    names.take(1000).map(|name| json!({ "name": entry::person(&text::line(&name)) })).collect()
+}
+
+/// Takes the first of these members that has a value.
+fn take(object: &mut Map<String, Value>, names: &[&str]) -> Option<String> {
+    names.iter().find_map(|name| scalar(&object.shift_remove(*name)?))
+}
+
+/// Takes a list, or one value in place of a list.
+fn take_list(object: &mut Map<String, Value>, name: &str) -> Vec<Value> {
+    match object.shift_remove(name) {
+        Some(Value::Array(items)) => items,
+        None | Some(Value::Null) => Vec::new(),
+        Some(single) => vec![single],
     }
 }
 
-fn authors(owner: &Value, atom: &mut Atom) {
-    for author in list(&owner["authors"]).iter().chain(list(&owner["author"])) {
-        if let Some(name) = scalar(author).or_else(|| first(author, &["name"])) {
-            atom.author(&text::line(&name));
-        }
-    }
-}
-
-fn first(object: &Value, names: &[&str]) -> Option<String> {
-    names.iter().find_map(|name| scalar(&object[name]))
+fn object(value: Value) -> Map<String, Value> {
+    if let Value::Object(object) = value { object } else { Map::new() }
 }
 
 /// A string that is not blank, or a number.
 fn scalar(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        Value::String(text) if !text.trim().is_empty() => {
+            Some(text::without_controls(text).trim().to_owned())
+        }
         Value::Number(number) => Some(number.to_string()),
         _ => None,
-    }
-}
-
-/// A list, or one value in place of a list.
-fn list(value: &Value) -> &[Value] {
-    match value {
-        Value::Array(items) => items,
-        Value::Null => &[],
-        single => std::slice::from_ref(single),
     }
 }

@@ -99,8 +99,12 @@ impl<'a> Element<'a> {
         attributes.filter_map(|(name, uri)| Some((name.strip_prefix("xmlns:")?, uri)))
     }
 
-    fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        attributes(&self.tag[self.name().len()..])
+    /// Each name, with its value still escaped.
+    pub(super) fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let text = &self.tag[self.name().len()..];
+        let pairs =
+            trommel_text::markup::attributes(text.strip_suffix('/').unwrap_or(text).as_bytes());
+        pairs.filter_map(|(name, value)| str::from_utf8(name).ok().zip(str::from_utf8(value).ok()))
     }
 
     /// The attribute's value, unless it is missing or blank.
@@ -120,6 +124,14 @@ impl<'a> Element<'a> {
             None => rest.iter().take_while(|token| token.is_text()).count(),
         };
         &rest[..length]
+    }
+
+    /// Whether it has text outside its children.
+    pub(super) fn has_own_text(self) -> bool {
+        let is_text = |token: &Token<'_>| token.is_text() && !token.is_blank();
+        let all = self.content().iter().filter(|token| is_text(token)).count();
+        let closed = self.children().filter(|child| child.end.is_some());
+        all > closed.flat_map(Element::content).filter(|token| is_text(token)).count()
     }
 
     /// Its text, unescaped once, without the tags of any children.
@@ -241,19 +253,4 @@ pub(super) fn local(name: &str) -> &str {
 fn lower_case(name: &str) -> Cow<'_, str> {
     let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
     if has_capitals { name.to_ascii_lowercase().into() } else { name.into() }
-}
-
-/// Each `name=value`, quoted or not, with the value still escaped.
-pub(super) fn attributes(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut rest = text.strip_suffix(['/', '?']).unwrap_or(text);
-    std::iter::from_fn(move || {
-        let (name, after) = rest.split_once('=')?;
-        let after = after.trim_start();
-        let (value, after) = match after.chars().next()? {
-            quote @ ('"' | '\'') => after[1..].split_once(quote)?,
-            _ => after.split_once(char::is_whitespace).unwrap_or((after, "")),
-        };
-        rest = after;
-        Some((name.split_whitespace().last().unwrap_or_default(), value))
-    })
 }

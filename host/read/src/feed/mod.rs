@@ -1,27 +1,29 @@
 //! RSS, Atom and JSON Feed as publishers really write them.
 //!
-//! [`parse`] decodes the bytes, mends the document into strict Atom, has feed-rs read that, and
-//! returns plain [`Entry`] values. What could not be kept is named in [`Feed::warnings`].
+//! [`parse`] mends a feed into a strict one of its own format, and has feed-rs read that. What
+//! feed-rs has no field for is set aside while mending, and becomes each [`Entry::extra`].
 
-mod atom;
 mod date;
-mod decode;
 mod entry;
+mod fields;
 mod json;
 mod markup;
 mod text;
-mod vocabulary;
 mod xml;
 
 use std::time::SystemTime;
 
 use anyhow::{Context, Error, Result, anyhow};
+use serde_json::{Map, Value};
 use trommel_error::hinted;
-use url::Url;
+use trommel_text::{Declares, Labels, resolve};
 
+use self::date::Dates;
 pub use self::date::parse_date;
-pub use self::entry::{Enclosure, Entry};
+pub(crate) use self::entry::base;
+pub use self::entry::{Enclosure, Entry, without_extra};
 use self::markup::{Document, Token};
+use crate::document::Text;
 
 /// How a page marks the link to its feed.
 const FEED_TYPES: [&str; 4] = ["rss+xml", "atom+xml", "rdf+xml", "feed+json"];
@@ -31,65 +33,67 @@ const FEED_TYPES: [&str; 4] = ["rss+xml", "atom+xml", "rdf+xml", "feed+json"];
 pub struct Feed {
     /// In the order of the document.
     pub entries: Vec<Entry>,
-    /// For the user: the feed is empty or cut short, or has dates that cannot be read.
+    /// For the user: the feed is empty or cut short, or has dates or bytes that cannot be read.
     pub warnings: Vec<String>,
     pub is_cut_short: bool,
+    /// Why some of its text is U+FFFD.
+    pub flaw: Option<String>,
 }
 
-/// Reads a feed. `url` resolves relative links if it is an HTTP address, `content_type` is the
-/// HTTP header, and `encoding` is the label given to `--encoding`.
-pub fn parse(
-    bytes: &[u8],
-    url: Option<&str>,
-    content_type: Option<&str>,
-    encoding: Option<&str>,
-) -> Result<Feed> {
-    let text = decode::decode(bytes, content_type, encoding)?;
-    let base = url.filter(|url| is_web_address(url)).and_then(|url| Url::parse(url).ok());
-    let atom = if text.trim_start().starts_with('{') {
-        json::mend(&text)?
+/// A feed that feed-rs accepts, and what was set aside to make it so.
+#[derive(Default)]
+struct Mended {
+    text: String,
+    /// One for each entry.
+    extras: Vec<Map<String, Value>>,
+    dates: Dates,
+    is_cut_short: bool,
+}
+
+/// Reads a feed. `url` resolves relative links if it is an HTTP address.
+pub fn parse(bytes: &[u8], url: Option<&str>, labels: Labels<'_>) -> Result<Feed> {
+    let Text { text, flaw, .. } = Text::decode(bytes, labels, Declares::AsFeed);
+    let url = url.filter(|url| is_web_address(url));
+    let Mended { text, extras, dates, is_cut_short } = if text.trim_start().starts_with('{') {
+        json::mend(&text, url)?
     } else {
         let document = Document::parse(&text)?;
-        xml::mend(&document).ok_or_else(|| not_a_feed(&document, base.as_ref()))?
+        xml::mend(&document, url).ok_or_else(|| not_a_feed(&document, url))?
     };
-    let date_warnings = atom.dates.warnings();
+    let date_warnings = dates.warnings();
     let parser = feed_rs::parser::Builder::new()
-        .base_uri(base)
+        .sanitize_content(false)
         // Its own ids can be random.
         .id_generator(|_, _, _| String::new())
         .timestamp_parser(move |text| {
-            Some(SystemTime::try_from(atom.dates.time(text)?).ok()?.into())
+            let time = dates.time(text).and_then(|time| SystemTime::try_from(time).ok());
+            Some(time.unwrap_or_else(entry::no_date).into())
         })
         .build();
-    let entries =
-        entry::entries(parser.parse(atom.xml.as_bytes()).context("cannot read the feed")?)?;
+    let feed = parser.parse(text.as_bytes()).context("cannot read the feed")?;
+    let entries = entry::entries(feed, extras)?;
 
     let mut warnings = Vec::new();
-    if atom.is_cut_short {
+    if is_cut_short {
         warnings.push("the feed is cut short, so only its whole entries were read".into());
     }
     if entries.is_empty() {
         warnings.push("the feed has no entries".into());
     }
-    warnings.extend(date_warnings);
-    Ok(Feed { entries, warnings, is_cut_short: atom.is_cut_short })
-}
-
-/// Whether a document that starts with these bytes is a feed. A few kilobytes are enough.
-pub fn looks_like_feed(start: &[u8]) -> bool {
-    let (text, ..) = encoding_rs::UTF_8.decode(&start[..start.len().min(8 * 1024)]);
-    let text = text.trim_start();
-    if text.starts_with(['{', '[']) {
-        return json::looks_like_feed(text);
-    }
-    Document::parse(text).is_ok_and(|document| xml::looks_like_feed(&document))
+    warnings.extend(date_warnings.into_iter().chain(flaw.clone()));
+    Ok(Feed { entries, warnings, is_cut_short, flaw })
 }
 
 fn is_web_address(text: &str) -> bool {
     text.starts_with("http://") || text.starts_with("https://")
 }
 
-fn not_a_feed(document: &Document<'_>, base: Option<&Url>) -> Error {
+/// `link` as it is, if it cannot be made absolute.
+fn absolute(base: Option<&str>, link: &str) -> String {
+    resolve(base, link, None).map_or_else(|| link.into(), String::from)
+}
+
+fn not_a_feed(document: &Document<'_>, url: Option<&str>) -> Error {
     if document.tokens.iter().all(Token::is_blank) {
         return anyhow!("it is empty, not a feed");
     }
@@ -100,7 +104,7 @@ fn not_a_feed(document: &Document<'_>, base: Option<&Url>) -> Error {
         link.attribute("href").filter(|_| is_feed)
     });
     if let Some(href) = feeds.next() {
-        let address = base.and_then(|base| base.join(&href).ok()).map_or(href.into(), String::from);
+        let address = absolute(url, &href);
         let error = anyhow!("it is a web page, not a feed; it links to the feed `{address}`");
         return hinted(error, "give that address instead, or read the page with `--as page`");
     }

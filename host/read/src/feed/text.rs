@@ -8,6 +8,8 @@ use super::markup::{self, Document, Element, Token};
 
 /// The longest name of an HTML entity, with its `&` and `;`.
 const LONGEST_ENTITY: usize = 33;
+const VOID: &[&str] =
+    &["area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"];
 
 /// Replaces XML and HTML entities. An `&` that starts none is kept.
 pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
@@ -15,6 +17,8 @@ pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
         return rest.into();
     }
     let mut text = String::with_capacity(rest.len());
+    // The first half of a character that is written as two references, as UTF-16 has it.
+    let mut lead = None;
     while let Some(at) = memchr::memchr(b'&', rest.as_bytes()) {
         text.push_str(&rest[..at]);
         rest = &rest[at..];
@@ -22,6 +26,7 @@ pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
         let length =
             1 + name.take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#').count();
         let (entity, after) = rest.split_at(length + usize::from(rest[length..].starts_with(';')));
+        let previous = lead.take().filter(|_| at == 0);
         match entity {
             "&lt;" => text.push('<'),
             "&gt;" => text.push('>'),
@@ -30,7 +35,12 @@ pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
             _ => match code_point(entity) {
                 // As in a browser: these numbers are meant as Windows-1252.
                 Some(code @ 0x80..=0x9f) => text.push_str(&WINDOWS_1252.decode(&[code as u8]).0),
+                Some(trail @ 0xdc00..=0xdfff) if let Some(lead) = previous => {
+                    text.pop();
+                    text.push_str(&String::from_utf16_lossy(&[lead, trail as u16]));
+                }
                 Some(code) => {
+                    lead = (0xd800..0xdc00).contains(&code).then_some(code as u16);
                     text.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
                 }
                 None => text.push_str(&html_escape::decode_html_entities(entity)),
@@ -68,8 +78,15 @@ pub(super) fn html(element: Element<'_>, is_plain: bool) -> String {
             Token::Text(text) | Token::CData(text) => html.push_str(text),
             Token::Start { tag, .. } => {
                 let name = markup::name_of(tag);
-                html.extend(["<", markup::local(name), &tag[name.len()..], ">"]);
+                let (local, attributes) = (markup::local(name), &tag[name.len()..]);
+                // To HTML, `<a/>` opens an element that never ends.
+                match attributes.strip_suffix('/').filter(|_| !VOID.contains(&local)) {
+                    Some(attributes) => html.extend(["<", local, attributes, "></", local, ">"]),
+                    None => html.extend(["<", local, attributes, ">"]),
+                }
             }
+            // And `</br>` is a second break.
+            Token::End { name, .. } if VOID.contains(&markup::local(name)) => {}
             Token::End { name, .. } => html.extend(["</", markup::local(name), ">"]),
         }
     }
@@ -103,46 +120,15 @@ pub(super) fn plain(html: &str) -> String {
 
 /// `text` trimmed, with each run of white space as one space.
 pub(super) fn line(text: &str) -> String {
-    ungarble(text).trim().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+    text.trim().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Turns `cafÃ©` back into `café`.
-///
-/// A publisher's software garbled such a value before it wrote the feed, and often only some of
-/// them, so no choice of encoding reads it right. It is mended only if all of it is garbled.
-pub(super) fn ungarble(text: &str) -> Cow<'_, str> {
-    if text.is_ascii()
-        || !text.chars().find(|c| !c.is_ascii()).is_some_and(|c| ('Â'..='ô').contains(&c))
-    {
-        return text.into();
+pub(super) fn without_controls(text: &str) -> Cow<'_, str> {
+    let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+    // Without an early exit, this loop is vectorised.
+    if text.bytes().fold(false, |found, byte| found | is_control(byte)) {
+        text.replace(|c| u8::try_from(c).is_ok_and(is_control), "").into()
+    } else {
+        text.into()
     }
-    let byte = |c: char| {
-        u8::try_from(c).ok().or_else(|| match *WINDOWS_1252.encode(c.encode_utf8(&mut [0; 4])).0 {
-            [byte] => Some(byte),
-            _ => None,
-        })
-    };
-    let bytes: Option<Vec<u8>> = text.chars().map(byte).collect();
-    // One odd pair, as in `Spaß…`, can be chance.
-    let is_telling = |mended: &String| {
-        ["Â", "Ã", "â€"].iter().any(|sign| text.contains(sign))
-            || mended.chars().filter(|c| !c.is_ascii()).count() > 2
-    };
-    bytes
-        .and_then(|bytes| String::from_utf8(bytes).ok())
-        .filter(is_telling)
-        .map_or(text.into(), Cow::Owned)
-}
-
-/// The name in `ada@example.org (Ada)` or `Ada <ada@example.org>`; anything else as it is.
-pub(super) fn person(text: &str) -> &str {
-    let is_address =
-        |text: &str| text.contains('@') && !text.trim().contains(' ') && !text.starts_with('@');
-    let split = |open, close| text.strip_suffix(close).and_then(|text| text.split_once(open));
-    let name = match split('(', ')').or_else(|| split('<', '>')) {
-        Some((outside, inside)) if is_address(outside) => inside,
-        Some((outside, inside)) if is_address(inside) => outside,
-        _ => text,
-    };
-    Some(name.trim().trim_matches('"')).filter(|name| !name.is_empty()).unwrap_or(text)
 }

@@ -1,18 +1,23 @@
-//! Mends RSS of any version, and Atom.
+//! Mends RSS of any version into RSS 2.0, and Atom of any version into Atom 1.0.
 
-use super::atom::Atom;
+use std::borrow::Cow;
+
+use super::fields::{Fields, Vocabulary};
 use super::markup::{self, Document, Element, Token};
-use super::text;
-use super::vocabulary::{Fields, Vocabulary};
+use super::{Mended, absolute, entry, is_web_address, text};
 
 const TITLE: &[&str] = &["title", "dc:title", "itunes:title", "media:title"];
 const PUBLISHED: &[&str] = &["pubdate", "published", "issued", "dc:issued", "dc:date", "date"];
 const UPDATED: &[&str] = &["updated", "modified", "dc:modified"];
 const AUTHORS: &[&str] = &["dc:creator", "creator", "author"];
-const CATEGORIES: &[&str] = &["category", "dc:subject"];
 const SUMMARY: &[&str] =
     &["description", "summary", "dc:description", "itunes:summary", "media:description"];
 const CONTENT: &[&str] = &["content:encoded", "encoded", "content", "xhtml:body", "body"];
+
+const RSS_START: &str = "<rss version='2.0' xmlns:content='http://purl.org/rss/1.0/modules/content/' \
+                         xmlns:itunes='http://www.itunes.com/dtds/podcast-1.0.dtd'><channel>";
+/// A longer base would be copied into every link.
+const BASE_BYTES: usize = 2048;
 
 /// The element that makes `document` a feed, after whatever junk precedes it.
 fn root<'a>(document: &'a Document<'a>) -> Option<Element<'a>> {
@@ -29,76 +34,94 @@ fn root<'a>(document: &'a Document<'a>) -> Option<Element<'a>> {
     })
 }
 
-/// Whether the root is where a feed has it, rather than quoted in a page, a log or an article.
-pub(super) fn looks_like_feed(document: &Document<'_>) -> bool {
-    let Some(root) = root(document) else { return false };
-    let is_enclosed = document
-        .between(0, root.index)
-        .any(|junk| !junk.is("br") && junk.end.is_none_or(|end| end > root.index));
-    let mut lines = document.tokens[..root.index].iter().flat_map(|token| match token {
-        Token::Text(text) => text.lines(),
-        _ => "".lines(),
-    });
-    let is_inline = matches!(
-        document.tokens[..root.index].last(),
-        Some(Token::Text(text)) if !text.rsplit('\n').next().unwrap_or_default().trim().is_empty()
-    );
-    !is_enclosed && !is_inline && !lines.any(|line| line.starts_with("```"))
+/// The feed in `document`, if there is one.
+pub(super) fn mend<'a>(document: &'a Document<'a>, url: Option<&'a str>) -> Option<Mended> {
+    let root = root(document)?;
+    let is_atom = root.is("feed") || root.is("entry");
+    let mut inside = document.elements().skip_while(|element| element.index < root.index);
+    let channel = inside.find(|element| !is_atom && element.is("channel"));
+    let out = Mended {
+        is_cut_short: root.end.or(channel.and_then(|it| it.end)).is_none(),
+        ..Mended::default()
+    };
+    let mut mender = Mender { document, vocabulary: &Vocabulary::of(document), is_atom, url, out };
+
+    mender.out.text += mender.name(RSS_START, "<feed>");
+    let mut base = url.map(String::from);
+    if !root.is("entry") {
+        base =
+            [root].into_iter().chain(channel).fold(base, |base, it| base_in(it, base.as_deref()));
+        mender.feed(channel.unwrap_or(root));
+    }
+    mender.entries(root, base.as_deref());
+    mender.out.text += mender.name("</channel></rss>", "</feed>");
+    Some(mender.out)
 }
 
-/// The feed in `document`, if there is one.
-pub(super) fn mend(document: &Document<'_>) -> Option<Atom> {
-    let root = root(document)?;
-    let mender = Mender {
-        document,
-        vocabulary: Vocabulary::of(document),
-        is_atom: root.is("feed") || root.is("entry"),
-    };
-    let mut inside = document.elements().skip_while(|element| element.index < root.index);
-    let channel = inside.find(|element| !mender.is_atom && element.is("channel")).unwrap_or(root);
-    let base = channel.attribute("xml:base").or_else(|| root.attribute("xml:base"));
-
-    let mut atom = Atom { is_cut_short: root.end.or(channel.end).is_none(), ..Atom::default() };
-    atom.nest("feed", base.as_deref(), |atom| {
-        if !root.is("entry") {
-            mender.feed(channel, atom);
-        }
-        mender.entries(root, atom);
-    });
-    Some(atom)
+/// The base of the links in `element`, given the one around it.
+fn base_in(element: Element<'_>, outer: Option<&str>) -> Option<String> {
+    let own = element.attribute("xml:base").and_then(|it| trommel_text::resolve(outer, &it, None));
+    own.map(String::from).filter(|own| own.len() <= BASE_BYTES).or(outer.map(String::from))
 }
 
 struct Mender<'a> {
     document: &'a Document<'a>,
-    vocabulary: Vocabulary<'a>,
-    /// Atom's text is plain unless it says otherwise; that of RSS may always be HTML.
+    vocabulary: &'a Vocabulary<'a>,
     is_atom: bool,
+    url: Option<&'a str>,
+    out: Mended,
 }
 
 impl<'a> Mender<'a> {
-    fn feed(&self, channel: Element<'a>, atom: &mut Atom) {
+    fn name(&self, rss: &'static str, atom: &'static str) -> &'static str {
+        if self.is_atom { atom } else { rss }
+    }
+
+    /// Writes the elements of `path`, one in the other, around `value` unless that is blank.
+    fn write(&mut self, path: &str, value: Option<impl AsRef<str>>) {
+        let value = value.as_ref().map(|value| text::without_controls(value.as_ref()));
+        let Some(value) = value.as_deref().map(str::trim).filter(|it| !it.is_empty()) else {
+            return;
+        };
+        let text = &mut self.out.text;
+        text.extend(path.split('/').flat_map(|name| ["<", name, ">"]));
+        text.extend(["<![CDATA[", &value.replace("]]>", "]]]]><![CDATA[>"), "]]>"]);
+        text.extend(path.rsplit('/').flat_map(|name| ["</", name, ">"]));
+    }
+
+    /// Writes an empty element, from the start of its tag and further attributes.
+    fn write_empty(&mut self, start: &str, attributes: &[(&str, Option<&str>)]) {
+        self.out.text.extend(["<", start]);
+        for (name, value) in attributes.iter().filter_map(|(name, value)| Some((name, (*value)?))) {
+            let value = quick_xml::escape::escape(text::without_controls(value));
+            self.out.text.extend([" ", name, "=\"", &value, "\""]);
+        }
+        self.out.text += "/>";
+    }
+
+    fn feed(&mut self, channel: Element<'a>) {
         let end = channel.end.unwrap_or(self.document.tokens.len());
         let children = self.document.between(channel.index + 1, end);
         // What follows an entry that is never closed is that entry's.
         let own = children.take_while(|child| child.end.is_some() || !self.is_entry(*child));
-        let fields = self.vocabulary.fields(own);
-        atom.text("title", fields.first(TITLE, |title| self.plain(title)));
-        self.authors(&fields, atom);
+        let mut fields = self.vocabulary.fields(own);
+        self.write("title", fields.take(TITLE, |title| text::plain(&self.html(title))));
+        self.authors(&mut fields, self.name("itunes:author", "author/name"));
     }
 
-    fn entries(&self, root: Element<'a>, atom: &mut Atom) {
+    fn entries(&mut self, root: Element<'a>, base: Option<&str>) {
         let mut next = root.index;
-        for entry in self.document.elements().filter(|element| self.is_entry(*element)) {
-            if entry.index < next {
+        for entry in self.document.elements() {
+            if entry.index < next || !self.is_entry(entry) {
                 continue;
             }
             let Some(end) = entry.end.or_else(|| self.implied_end(entry)) else {
-                atom.is_cut_short = true;
+                self.out.is_cut_short = true;
                 break;
             };
-            let fields = self.vocabulary.fields(self.document.between(entry.index + 1, end));
-            let base = entry.attribute("xml:base");
-            atom.nest("entry", base.as_deref(), |atom| self.entry(entry, &fields, atom));
+            self.out.text += self.name("<item>", "<entry>");
+            self.entry(entry, end, base_in(entry, base).as_deref());
+            self.out.text += self.name("</item>", "</entry>");
             next = end;
         }
     }
@@ -120,54 +143,151 @@ impl<'a> Mender<'a> {
         Some(start + self.document.tokens[start..].iter().position(ends_it)?)
     }
 
-    fn entry(&self, entry: Element<'a>, fields: &Fields<'a>, atom: &mut Atom) {
-        let id = fields.first(&["guid", "id"], Element::text);
-        atom.text("id", id.or_else(|| Some(entry.attribute("rdf:about")?.into_owned())));
-        atom.text("title", fields.first(TITLE, |title| self.plain(title)));
-        atom.date("published", fields.first(PUBLISHED, Element::text));
-        atom.date("updated", fields.first(UPDATED, Element::text));
-        atom.html("summary", fields.first(SUMMARY, |summary| self.html(summary)));
-        atom.html("content", fields.first(CONTENT, |content| self.html(content)));
-        self.authors(fields, atom);
-        for category in fields.all(CATEGORIES) {
-            let term = category.attribute("term").or_else(|| category.attribute("label"));
-            atom.category(&text::plain(&term.unwrap_or_else(|| category.text().into())));
+    fn entry(&mut self, entry: Element<'a>, end: usize, base: Option<&str>) {
+        let mut fields = self.vocabulary.fields(self.document.between(entry.index + 1, end));
+        let body = fields.all(CONTENT).chain(fields.all(SUMMARY)).next();
+        let body_base = body.map_or(base.map(String::from), |body| base_in(body, base));
+
+        self.link(entry, &mut fields, base);
+        let about = || Some(entry.attribute("rdf:about")?.into_owned());
+        self.write(
+            self.name("guid", "id"),
+            fields.take(&["guid", "id"], Element::text).or_else(about),
+        );
+        self.write("title", fields.take(TITLE, |title| text::plain(&self.html(title))));
+        for (name, names) in [("pubDate", PUBLISHED), ("updated", UPDATED)] {
+            let date = self.out.dates.note(fields.take(names, Element::text));
+            // Without an `updated`, feed-rs would make one up.
+            self.write(name, Some(date.as_deref().unwrap_or("none")));
         }
-        link(entry, fields, atom);
-        enclosures(fields, atom);
+        self.write(self.name("description", "summary"), fields.take(SUMMARY, |it| self.html(it)));
+        self.write(
+            self.name("content:encoded", "content"),
+            fields.take(CONTENT, |it| self.html(it)),
+        );
+        let path = self.name("author", "author/name");
+        if !self.authors(&mut fields, path)
+            && let Some(source) = fields.all(&["source"]).next().filter(|_| self.is_atom)
+        {
+            self.authors(&mut self.vocabulary.fields(source.children()), path);
+        }
+        for category in fields.take_all(&["category", "dc:subject"], |_| true) {
+            match category.attribute("term").or_else(|| category.attribute("label")) {
+                Some(term) => self.category(&text::line(&term)),
+                None => self.category(&text::plain(&category.text())),
+            }
+        }
+        self.enclosures(&mut fields, base);
+
+        let mut extra = fields.into_extra();
+        if let Some(base) = body_base.filter(|base| Some(base.as_str()) != self.url) {
+            extra.insert(entry::BASE.into(), base.into());
+        }
+        self.out.extras.push(extra);
     }
 
-    fn authors(&self, fields: &Fields<'a>, atom: &mut Atom) {
-        let name = |author: Element<'a>| {
-            let parts = self.vocabulary.fields(author.children());
-            let name = parts.first(&["name", "email"], Element::text);
-            text::plain(&name.unwrap_or_else(|| text::html(author, false)))
+    fn category(&mut self, term: &str) {
+        if self.is_atom && !term.is_empty() {
+            self.write_empty("category", &[("term", Some(term))]);
+        } else {
+            self.write("category", Some(term));
+        }
+    }
+
+    /// Says whether there are any.
+    fn authors(&mut self, fields: &mut Fields<'a>, path: &str) -> bool {
+        let name = |author: Element<'a>| match self
+            .vocabulary
+            .fields(author.children())
+            .take(&["name", "email"], Element::text)
+        {
+            Some(name) => text::line(&name),
+            None => text::plain(&text::html(author, false)),
         };
-        let mut names: Vec<_> =
-            fields.all(AUTHORS).map(name).filter(|name| !name.is_empty()).collect();
+        let mut names: Vec<_> = fields.take_all(AUTHORS, |_| true).into_iter().map(name).collect();
+        names.retain(|name| !name.is_empty());
         if names.is_empty() {
-            names.extend(fields.first(&["itunes:author"], name));
+            names.extend(fields.take(&["itunes:author"], name));
         }
-        names.iter().for_each(|name| atom.author(name));
+        names.iter().for_each(|name| self.write(path, Some(entry::person(name))));
+        !names.is_empty()
     }
 
-    fn plain(&self, element: Element<'_>) -> String {
-        text::plain(&self.html(element))
-    }
-
+    /// Atom's text is plain unless it says otherwise; that of RSS may always be HTML.
     fn html(&self, element: Element<'_>) -> String {
         let ty = element.attribute("type").map(|ty| ty.to_ascii_lowercase());
         match ty.as_deref() {
             Some(ty) if ty.contains("xhtml") && element.children().next().is_some() => {
                 text::html(wrapper(element).unwrap_or(element), true)
             }
-            Some("text" | "plain" | "text/plain") => text::html(element, true),
             // Atom's way to inline a file.
             Some(ty) if ["image/", "audio/", "video/"].iter().any(|kind| ty.starts_with(kind)) => {
                 String::new()
             }
-            Some(_) => text::html(element, false),
-            None => text::html(element, self.is_atom && element.is("title")),
+            Some(ty) => text::html(element, !ty.contains("html")),
+            None => {
+                let is_own = ["title", "summary", "content"].iter().any(|name| element.is(name));
+                // A body that is all elements is HTML, though its publisher forgot to say so.
+                let is_html = || {
+                    let body = element.text();
+                    let body = body.trim();
+                    !element.is("title")
+                        && body.starts_with('<')
+                        && body.ends_with('>')
+                        && body.contains("</")
+                };
+                text::html(element, self.is_atom && is_own && !is_html())
+            }
+        }
+    }
+
+    /// Writes the entry's page: its link, or else an id that is a web address or a path.
+    fn link(&mut self, entry: Element<'_>, fields: &mut Fields<'_>, base: Option<&str>) {
+        let mut page = |is_strict: bool| {
+            fields.take(&["link"], |link| {
+                let is_page =
+                    link.attribute("rel").is_none_or(|it| it.eq_ignore_ascii_case("alternate"))
+                        && !(is_strict
+                            && link.attribute("type").is_some_and(|it| !it.contains("html")));
+                let href = link.attribute("href").unwrap_or_else(|| link.text().into());
+                let href = Some(href.trim()).filter(|href| is_page && !href.is_empty());
+                href.map(|href| absolute(base_in(link, base).as_deref(), href)).unwrap_or_default()
+            })
+        };
+        let href = page(true).or_else(|| page(false)).or_else(|| {
+            let ids = fields.all(&["guid", "id"]);
+            let ids = ids.filter(|id| id.attribute("isPermaLink").is_none_or(|is| is != "false"));
+            let mut ids = ids.map(|id| Cow::from(id.text())).chain(entry.attribute("rdf:about"));
+            let id = ids.find(|id| is_web_address(id.trim()) || id.trim().starts_with('/'))?;
+            Some(absolute(base, id.trim()))
+        });
+        if self.is_atom && href.is_some() {
+            self.write_empty("link", &[("href", href.as_deref())]);
+        } else {
+            self.write("link", href);
+        }
+    }
+
+    fn enclosures(&mut self, fields: &mut Fields<'_>, base: Option<&str>) {
+        let url = |file: Element<'_>| {
+            Some(file.attribute("url").or(file.attribute("href"))?.into_owned())
+        };
+        let is_file =
+            |link: Element<'_>| link.attribute("rel").is_some_and(|rel| rel == "enclosure");
+        let mut files = fields.take_all(&["link"], is_file);
+        files.extend(fields.take_all(&["enclosure"], |_| true));
+        // It has more to tell, so it is in `extra` too.
+        files.extend(fields.all(&["media:content"]));
+        for (url, file) in files.into_iter().filter_map(|file| Some((url(file)?, file))) {
+            let url = entry::file_url(absolute(base_in(file, base).as_deref(), &url));
+            let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
+            let media_type = file.attribute("type");
+            let attributes = [
+                (self.name("url", "href"), Some(url.as_str())),
+                ("type", media_type.as_deref()),
+                ("length", length.as_deref()),
+            ];
+            self.write_empty(self.name("enclosure", "link rel='enclosure'"), &attributes);
         }
     }
 }
@@ -179,41 +299,4 @@ fn wrapper(element: Element<'_>) -> Option<Element<'_>> {
     let (before, after) =
         (&content[..div.index - element.index - 1], &content[div.end? - element.index..]);
     before.iter().chain(after).all(Token::is_blank).then_some(div)
-}
-
-/// Writes the entry's page: its link, or else an id that is a web address or a path.
-fn link(entry: Element<'_>, fields: &Fields<'_>, atom: &mut Atom) {
-    let pages = fields.all(&["link"]).filter(|link| {
-        link.attribute("rel").is_none_or(|rel| rel.eq_ignore_ascii_case("alternate"))
-    });
-    let pages = pages.filter_map(|link| {
-        let href =
-            link.attribute("href").map_or_else(|| link.text().trim().to_owned(), String::from);
-        (!href.is_empty()).then_some((link, href))
-    });
-    let is_other_type =
-        |link: Element<'_>| link.attribute("type").is_some_and(|ty| !ty.contains("html"));
-    if let Some((link, href)) = pages.min_by_key(|(link, _)| is_other_type(*link)) {
-        return atom.link(&href, link.attribute("xml:base").as_deref());
-    }
-    let permalinks = fields
-        .all(&["guid", "id"])
-        .filter(|id| id.attribute("isPermaLink").is_none_or(|is| is != "false"));
-    let mut ids =
-        permalinks.map(Element::text).chain(entry.attribute("rdf:about").map(String::from));
-    if let Some(id) = ids.find(|id| super::is_web_address(id.trim()) || id.trim().starts_with('/'))
-    {
-        atom.link(id.trim(), None);
-    }
-}
-
-fn enclosures(fields: &Fields<'_>, atom: &mut Atom) {
-    let links = fields
-        .all(&["link"])
-        .filter(|link| link.attribute("rel").is_some_and(|rel| rel == "enclosure"));
-    for file in links.chain(fields.all(&["enclosure", "media:content"])) {
-        let Some(url) = file.attribute("url").or_else(|| file.attribute("href")) else { continue };
-        let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
-        atom.enclosure(&url, file.attribute("type").as_deref(), length.as_deref());
-    }
 }

@@ -9,8 +9,8 @@ use crate::bookmark::Unended;
 use crate::limits::ROW_BYTES;
 use crate::stream::{Flow, Stream};
 
-pub(super) struct Cutting<'a> {
-    pub stream: Stream,
+pub(super) struct Cutting<'a, 's> {
+    pub stream: Stream<'s>,
     pub writer: InputWriter<'a>,
     pub log: Option<Log>,
     /// A last line with no line break is left for a later run.
@@ -23,7 +23,7 @@ pub(super) struct Cutting<'a> {
     pub offset: u64,
 }
 
-impl Cutting<'_> {
+impl Cutting<'_, '_> {
     pub(super) fn run(&mut self, cutter: &mut impl Cutter) -> Result<()> {
         loop {
             let flow = self.flow();

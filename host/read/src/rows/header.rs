@@ -1,38 +1,36 @@
-//! Finds a table's delimiter and its header, as spreadsheets and people write them.
+//! Finds a table's header, as spreadsheets and people write it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::row::Row;
+use super::dialect::{self, SAMPLE, Sample};
+use super::row::{Dialect, Row};
 use crate::limits::MB;
 use crate::reader::TableOptions;
 use crate::stream::Flow;
 
-/// How many rows the delimiter and the header are told from.
-const SAMPLE: usize = 64;
-/// The last wins a tie: a comma is the likeliest to be part of a value.
-const DELIMITERS: [u8; 4] = [b'|', b',', b';', b'\t'];
-
 /// The top of a table.
 pub(super) struct Top {
-    pub delimiter: u8,
+    pub dialect: Dialect,
     /// Titles and blank rows, then the header.
     pub rows: Vec<Row>,
 }
 
-/// The top of the table that `bytes` starts with, once enough of it was read.
-pub(super) fn find(bytes: &[u8], flow: Flow, options: TableOptions) -> Option<Top> {
+/// The top of the table that `bytes` starts with, once enough of it was read. `suggested` is the
+/// delimiter that its name means. In a sheet, each row is one line.
+pub(super) fn find(
+    bytes: &[u8],
+    flow: Flow,
+    options: TableOptions,
+    suggested: Option<u8>,
+    is_sheet: bool,
+) -> Option<Top> {
     let is_last = flow == Flow::Ended;
     let declared = match bytes.strip_prefix(b"\"").unwrap_or(bytes) {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter, ..] => Some(*delimiter),
         _ => None,
     };
-    let given = options.delimiter.or(declared);
-    let (delimiter, mut rows) = DELIMITERS
-        .into_iter()
-        .filter(|delimiter| given.is_none_or(|given| given == *delimiter))
-        .map(|delimiter| (delimiter, sample(bytes, delimiter, is_last)))
-        .max_by_key(|(delimiter, rows)| fit(*delimiter, rows))
-        .or_else(|| given.map(|delimiter| (delimiter, sample(bytes, delimiter, is_last))))?;
+    let options = TableOptions { delimiter: options.delimiter.or(declared), ..options };
+    let Sample { dialect, mut rows } = dialect::guess(bytes, is_last, options, suggested);
     let filled = rows.iter().filter(|row| !row.is_blank()).count();
     // Neither a slow pipe nor very long rows are worth waiting for.
     let needed = if flow == Flow::Running && bytes.len() < MB { SAMPLE } else { 2 };
@@ -40,51 +38,35 @@ pub(super) fn find(bytes: &[u8], flow: Flow, options: TableOptions) -> Option<To
         return None;
     }
     if let Some(line) = options.header_row {
-        return up_to_line(bytes, delimiter, is_last, line).map(|rows| Top { delimiter, rows });
+        return up_to_line(bytes, dialect, is_last, line, is_sheet)
+            .map(|rows| Top { dialect, rows });
     }
     let skipped = usize::from(declared.is_some()).min(rows.len());
-    let header = header_index(&rows[skipped..]).map_or(rows.len(), |index| skipped + index + 1);
+    let header = index(&rows[skipped..]).map_or(rows.len(), |index| skipped + index + 1);
     rows.truncate(header);
-    Some(Top { delimiter, rows })
+    Some(Top { dialect, rows })
 }
 
 /// The rows up to the one that holds `line`, once they are all there.
-fn up_to_line(mut bytes: &[u8], delimiter: u8, is_last: bool, line: u64) -> Option<Vec<Row>> {
+fn up_to_line(
+    mut bytes: &[u8],
+    dialect: Dialect,
+    is_last: bool,
+    line: u64,
+    is_sheet: bool,
+) -> Option<Vec<Row>> {
     let (mut rows, mut lines) = (Vec::new(), 0);
     while lines < line && !(bytes.is_empty() && is_last) {
         let mut row = Row::default();
-        row.split(bytes, delimiter, is_last)?;
-        (bytes, lines) = (&bytes[row.used..], lines + row.lines);
+        row.split(bytes, dialect, is_last)?;
+        (bytes, lines) = (&bytes[row.used..], lines + if is_sheet { 1 } else { row.lines });
         rows.push(row);
     }
     Some(rows)
 }
 
-fn sample(mut bytes: &[u8], delimiter: u8, is_last: bool) -> Vec<Row> {
-    let (mut rows, mut filled) = (Vec::new(), 0);
-    let mut row = Row::default();
-    while filled < SAMPLE && !bytes.is_empty() && row.split(bytes, delimiter, is_last).is_some() {
-        bytes = &bytes[row.used..];
-        filled += usize::from(!row.is_blank());
-        rows.push(row.clone());
-    }
-    rows
-}
-
-/// How well `delimiter` explains `rows`; more is better.
-fn fit(delimiter: u8, rows: &[Row]) -> (usize, bool, usize) {
-    let (width, agreeing) = usual_width(rows);
-    let well_quoted = rows.iter().filter(|row| !row.is_misquoted).count();
-    // A single row proves nothing, unless it is the only one.
-    if width > 1 && agreeing >= rows.iter().filter(|row| !row.is_blank()).count().min(2) {
-        (agreeing, true, well_quoted)
-    } else {
-        (0, delimiter == b',', 0)
-    }
-}
-
 /// The commonest number of fields in a row, and how many rows have it.
-fn usual_width(rows: &[Row]) -> (usize, usize) {
+pub(super) fn usual_width(rows: &[Row]) -> (usize, usize) {
     let mut counts = BTreeMap::new();
     for row in rows.iter().filter(|row| row.filled() > 0) {
         *counts.entry(row.len()).or_insert(0) += 1;
@@ -93,7 +75,36 @@ fn usual_width(rows: &[Row]) -> (usize, usize) {
 }
 
 /// The first row that is not a title, a note or a row of group names above the table.
-fn header_index(rows: &[Row]) -> Option<usize> {
+pub(super) fn index(rows: &[Row]) -> Option<usize> {
+    let mut index = first_wide(rows)?;
+    while is_note(&rows[index..]) {
+        index += 1 + first_wide(&rows[index + 1..])?;
+    }
+    Some(index)
+}
+
+/// Whether the first of `rows` is a remark that happens to have as many delimiters as the header.
+fn is_note(rows: &[Row]) -> bool {
+    let mut filled = rows.iter().filter(|row| !row.is_blank());
+    let (Some(first), Some(next)) = (filled.next(), filled.next()) else { return false };
+    let is_comment = |row: &Row| matches!(row.fields().next(), Some([b'#', b' ' | b'#', ..]));
+    let has_numbers = |row: &Row| row.fields().any(is_quantity);
+    let is_prose = first.is_spaced && !next.is_spaced;
+    // NumPy writes its header as a comment.
+    let is_header =
+        !has_numbers(next) && next.filled() == next.len() && (is_prose || filled.any(has_numbers));
+    is_comment(first) && (is_comment(next) || is_header)
+}
+
+/// Whether `field` is a number that would not name a column, as a year might.
+pub(super) fn is_quantity(field: &[u8]) -> bool {
+    let is_year = matches!(field, [b'1' | b'2', _, _, _]) && field.iter().all(u8::is_ascii_digit);
+    let is_numeric = field.iter().all(|byte| b"0123456789.,-".contains(byte));
+    is_numeric && field.iter().any(u8::is_ascii_digit) && !is_year
+}
+
+/// The first row that names most of the table's columns.
+fn first_wide(rows: &[Row]) -> Option<usize> {
     let (width, _) = usual_width(rows);
     let usual = || rows.iter().filter(|row| row.len() == width && !row.is_blank());
     let extent = usual().map(Row::extent).max()?;
@@ -113,13 +124,18 @@ fn header_index(rows: &[Row]) -> Option<usize> {
 pub(super) fn names(header: &Row) -> Vec<Option<Vec<u8>>> {
     let mut taken: HashSet<Vec<u8>> =
         header.fields().map(|name| name.trim_ascii().into()).collect();
-    let mut seen = HashSet::new();
+    let mut counts = HashMap::<Vec<u8>, usize>::new();
     let mut distinct = |name: &[u8]| {
-        if seen.insert(name.to_vec()) {
-            return Some(name.to_vec());
+        let count = counts.entry(name.into()).or_default();
+        loop {
+            *count += 1;
+            let numbered = [name, format!("_{count}").as_bytes()].concat();
+            match *count {
+                1 => return Some(name.to_vec()),
+                _ if taken.insert(numbered.clone()) => return Some(numbered),
+                _ => {}
+            }
         }
-        let mut numbered = (2..).map(|count| [name, format!("_{count}").as_bytes()].concat());
-        numbered.find(|name| taken.insert(name.clone()))
     };
 
     let fields = header.fields().map(<[u8]>::trim_ascii);

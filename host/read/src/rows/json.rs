@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use trommel_error::{clip, hinted};
 
 use super::cutter::Cutter;
+use super::pointer::{Pointer, Step};
 use super::writer::InputWriter;
 use crate::batch::Position;
 use crate::limits::{JSON_DEPTH, MB, ROW_BYTES};
@@ -22,17 +23,29 @@ pub(super) fn flaw(bytes: &[u8]) -> Option<String> {
 }
 
 /// Cuts arrays into their elements. Any other value at the top is an input by itself.
-#[derive(Default)]
 pub(super) struct Elements {
+    /// Leads to the array, if that is not at the top.
+    pointer: Option<Pointer>,
+    pub has_arrived: bool,
     in_array: bool,
     count: u64,
 }
 
 impl Cutter for Elements {
     fn cut(&mut self, bytes: &[u8], flow: Flow, writer: &mut InputWriter) -> Result<Option<usize>> {
+        if let Some(pointer) = self.pointer.as_mut().filter(|_| !self.in_array) {
+            match pointer.step(bytes) {
+                Some(Step::Arrived) => self.has_arrived = true,
+                Some(Step::Pass(length)) => {
+                    writer.line += u64::from(bytes[0] == b'\n');
+                    return Ok(Some(length));
+                }
+                None => return Ok(None),
+            }
+        }
         match (bytes[0], self.in_array) {
             (b'\n', _) => writer.line += 1,
-            (b' ' | b'\t' | b'\r' | b',', _) => {}
+            (b' ' | b'\t' | b'\r' | b',' | 0, _) => {}
             (b'[', false) => self.in_array = true,
             (b']', true) => self.in_array = false,
             (b'{', _) | (_, true) => return self.cut_value(bytes, flow, writer),
@@ -51,11 +64,11 @@ impl Cutter for Elements {
     fn cut_overlong(&mut self, _: &[u8], writer: &mut InputWriter) -> Result<usize> {
         let (line, limit) = (writer.line, ROW_BYTES / MB);
         let error = anyhow!("the value on line {line} is longer than {limit} MB, the limit");
-        Err(hinted(error, "if it wraps an array of rows, pipe that in: `jq -c '.rows[]' FILE`"))
+        Err(hinted(error, "if it wraps an array of rows, point to that, as in `--items /rows`"))
     }
 
     fn finish(&mut self) -> Result<()> {
-        if self.in_array {
+        if self.in_array || self.pointer.as_ref().is_some_and(Pointer::is_inside) {
             bail!("its array is never closed, so it may be cut short");
         }
         Ok(())
@@ -63,6 +76,10 @@ impl Cutter for Elements {
 }
 
 impl Elements {
+    pub(super) fn new(pointer: Option<&str>) -> Self {
+        Self { pointer: pointer.map(Pointer::new), has_arrived: false, in_array: false, count: 0 }
+    }
+
     fn cut_value(
         &mut self,
         bytes: &[u8],
@@ -113,7 +130,7 @@ fn measure(bytes: &[u8]) -> Option<Extent> {
 }
 
 /// The length, with its quotes, of the string that `bytes` starts with.
-fn string_length(bytes: &[u8]) -> Option<usize> {
+pub(super) fn string_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
         at += memchr2(b'"', b'\\', bytes.get(at..)?)?;

@@ -52,16 +52,15 @@ impl Logs {
     /// Decodes `stream`, and moves it to what is new in it.
     pub(super) fn open(
         &mut self,
-        stream: &mut Stream,
-        stated: Option<&'static Encoding>,
+        stream: &mut Stream<'_>,
+        encoding: &'static Encoding,
         provenance: &Provenance,
         sender: &BatchSender,
     ) -> Result<Log> {
         let raw = &stream.buffer()[..stream.buffer().len().min(WINDOW)];
         let head = Some(short_hash(raw.split(|byte| b"\r\n".contains(byte)).next().unwrap_or(raw)));
         let (source, name) = (&provenance.key, &provenance.origin);
-        let encoding = stream.encoding(stated);
-        stream.decode(stated);
+        stream.decode(encoding);
         let (found, mut fingerprint) = self.recognise(stream, encoding, head, source)?;
         let mut earlier = found.clone().unwrap_or_else(|| {
             if self.sources.contains(source) {
@@ -95,7 +94,7 @@ impl Logs {
             && (was_decoded_otherwise || (self.rereads && !is_read_in_this_run));
         let start = if is_reread { 0 } else { earlier.offset };
         if fingerprint.offset != start || was_decoded_otherwise {
-            stream.restart(stated)?;
+            stream.restart(encoding)?;
             fingerprint = Fingerprint::default();
             let start = if earlier.is_copy { u64::MAX } else { start };
             skip(stream, &mut fingerprint, start)?;
@@ -123,7 +122,7 @@ impl Logs {
     /// The bookmark that fits `stream` best, and how far that was read to tell.
     fn recognise(
         &self,
-        stream: &mut Stream,
+        stream: &mut Stream<'_>,
         encoding: &'static Encoding,
         head: Option<u64>,
         source: &str,
@@ -146,7 +145,7 @@ impl Logs {
         let mut fingerprint = Fingerprint::default();
         for (nth, encoding) in encodings.iter().enumerate() {
             if nth > 0 {
-                stream.restart(Some(encoding))?;
+                stream.restart(encoding)?;
                 fingerprint = Fingerprint::default();
             }
             let mut fitting = Vec::new();
@@ -183,7 +182,7 @@ impl Logs {
             }
         }
         if encodings.len() > 1 {
-            stream.restart(Some(encoding))?;
+            stream.restart(encoding)?;
             fingerprint = Fingerprint::default();
         }
         Ok((None, fingerprint))
@@ -243,7 +242,7 @@ impl Log {
 }
 
 /// Moves `stream` on to `offset`, or to its end if that comes first.
-fn skip(stream: &mut Stream, passed: &mut Fingerprint, offset: u64) -> Result<()> {
+fn skip(stream: &mut Stream<'_>, passed: &mut Fingerprint, offset: u64) -> Result<()> {
     loop {
         let count = offset.saturating_sub(passed.offset).min(stream.buffer().len() as u64) as usize;
         passed.pass(&stream.buffer()[..count]);

@@ -1,7 +1,15 @@
 //! Splits one row of a table. The `csv` crate accepts any quoting, so that one stray quote
 //! swallows the rows after it unnoticed; here it spoils its own line and no other.
 
-use memchr::{memchr, memchr2, memchr3};
+use memchr::{memchr2, memchr3};
+
+use crate::reader::{Quoting, TableOptions};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Dialect {
+    pub delimiter: u8,
+    pub quoting: Quoting,
+}
 
 /// A row's fields. It is reused from row to row.
 #[derive(Clone, Default)]
@@ -14,6 +22,10 @@ pub(super) struct Row {
     pub lines: u64,
     /// It has a quote that is not closed where a field ends. It then has no fields.
     pub is_misquoted: bool,
+    /// The same, or one that was taken as a character for that reason.
+    pub has_stray_quote: bool,
+    /// A space follows its first delimiter, as in prose.
+    pub is_spaced: bool,
 }
 
 impl Row {
@@ -41,25 +53,33 @@ impl Row {
     }
 
     /// Becomes the first row of `bytes`. Gives `None` if that may not be all there yet.
-    pub(super) fn split(&mut self, bytes: &[u8], delimiter: u8, is_last: bool) -> Option<()> {
+    pub(super) fn split(&mut self, bytes: &[u8], dialect: Dialect, is_last: bool) -> Option<()> {
+        let Dialect { delimiter, quoting } = dialect;
         self.data.clear();
         self.ends.clear();
-        (self.lines, self.is_misquoted) = (1, false);
+        (self.lines, self.is_misquoted, self.has_stray_quote, self.is_spaced) =
+            (1, false, false, false);
         let mut at = 0;
         loop {
             let field = &bytes[at..];
             let padding = field.iter().take_while(|byte| **byte == b' ').count();
+            self.is_spaced |= padding > 0 && self.ends.len() == 1;
             let quoted = match field[padding..].strip_prefix(b"\"") {
-                Some(inside) => Some(closing(inside, delimiter, is_last)?.map(|end| (inside, end))),
-                None => None,
+                Some(inside) if quoting != Quoting::None => {
+                    Some(closing(inside, dialect, is_last)?.map(|end| (inside, end)))
+                }
+                _ => None,
             };
+            self.has_stray_quote |= matches!(quoted, Some(None));
             at += match quoted {
                 Some(Some((inside, Closing { quote, field_end }))) => {
-                    self.unquote(&inside[..quote]);
+                    self.unquote(&inside[..quote], quoting);
                     padding + 1 + field_end
                 }
-                // Tab-separated files seldom quote, so a quote in one is just a character.
-                Some(None) if delimiter != b'\t' => return self.misquoted(bytes, is_last),
+                // Such files seldom quote, so a quote in one is just a character.
+                Some(None) if ![b'\t', TableOptions::NO_DELIMITER].contains(&delimiter) => {
+                    return self.misquoted(bytes, is_last);
+                }
                 _ => {
                     let end = memchr3(delimiter, b'\n', b'\r', field).unwrap_or(field.len());
                     self.data.extend_from_slice(field[..end].trim_ascii());
@@ -79,17 +99,24 @@ impl Row {
     pub(super) fn misquoted(&mut self, bytes: &[u8], is_last: bool) -> Option<()> {
         let end = memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
         let used = end + line_break(&bytes[end..], is_last)?;
-        *self = Self { used, lines: 1, is_misquoted: true, ..Self::default() };
+        *self =
+            Self { used, lines: 1, is_misquoted: true, has_stray_quote: true, ..Self::default() };
         Some(())
     }
 
-    fn unquote(&mut self, mut inside: &[u8]) {
-        while let Some(at) = memchr3(b'"', b'\r', b'\n', inside) {
+    fn unquote(&mut self, mut inside: &[u8], quoting: Quoting) {
+        let escape = if quoting == Quoting::Backslash { b'\\' } else { b'"' };
+        while let Some(at) = memchr3(escape, b'\r', b'\n', inside) {
             self.data.extend_from_slice(&inside[..at]);
-            let is_quote = inside[at] == b'"';
-            self.data.push(if is_quote { b'"' } else { b'\n' });
-            self.lines += u64::from(!is_quote);
-            inside = &inside[at + 1 + usize::from(is_quote || inside[at..].starts_with(b"\r\n"))..];
+            let (byte, length) = match inside[at..] {
+                [b'\r', b'\n', ..] => (b'\n', 2),
+                [b'\r' | b'\n', ..] => (b'\n', 1),
+                [_, escaped @ (b'"' | b'\\'), ..] => (escaped, 2),
+                _ => (escape, 1),
+            };
+            self.data.push(byte);
+            self.lines += u64::from(byte == b'\n');
+            inside = &inside[at + length..];
         }
         self.data.extend_from_slice(inside);
     }
@@ -101,14 +128,16 @@ struct Closing {
 }
 
 /// Where a quoted field ends: `None` if more must be read, `Some(None)` if it does not end well.
-fn closing(inside: &[u8], delimiter: u8, is_last: bool) -> Option<Option<Closing>> {
+fn closing(inside: &[u8], dialect: Dialect, is_last: bool) -> Option<Option<Closing>> {
+    let Dialect { delimiter, quoting } = dialect;
+    let escape = if quoting == Quoting::Backslash { b'\\' } else { b'"' };
     let mut quote = 0;
     loop {
-        let Some(found) = memchr(b'"', &inside[quote..]) else {
+        let Some(found) = inside.get(quote..).and_then(|rest| memchr2(b'"', escape, rest)) else {
             return is_last.then_some(None);
         };
         quote += found;
-        if inside.get(quote + 1) != Some(&b'"') {
+        if inside[quote] == b'"' && (escape != b'"' || inside.get(quote + 1) != Some(&b'"')) {
             break;
         }
         quote += 2;

@@ -70,8 +70,10 @@ impl<'a> InputWriter<'a> {
         match str::from_utf8(bytes) {
             Ok(text) => self.put_text(position, text, flaw),
             Err(_) => {
-                let flaw = undecodable(self.encoding);
-                self.push(position, &String::from_utf8_lossy(bytes), Some(flaw));
+                let text = String::from_utf8_lossy(bytes);
+                if self.sender.admits(&text) {
+                    self.push(position, &text, Some(undecodable(self.encoding)));
+                }
             }
         }
     }
@@ -79,6 +81,9 @@ impl<'a> InputWriter<'a> {
     /// Puts an input that is known to be short enough.
     #[inline]
     pub(super) fn put_text(&mut self, position: Position, text: &str, flaw: Option<String>) {
+        if flaw.is_none() && !self.sender.admits(text) {
+            return;
+        }
         let is_malformed = self.encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER);
         self.push(
             position,

@@ -11,6 +11,9 @@ use crate::text::{TAG, fit, shorten};
 /// Longer addresses are mostly tracking, and are the first to go.
 const SHORT_LINK: usize = 100;
 const METADATA: usize = 3000;
+/// Layouts span any number of columns to mean all of them.
+const WIDEST_CELL: usize = 50;
+const WIDEST_TABLE: usize = 200;
 
 /// An input, rendered for reading.
 #[derive(Clone, Debug)]
@@ -113,17 +116,49 @@ struct Lines {
     new_line: bool,
     /// Cell borders passed since the last text, so that empty cells keep their column.
     borders: usize,
-    in_row: bool,
+    /// The columns of each table that is open, the innermost last.
+    tables: Vec<Columns>,
     marker: &'static str,
+}
+
+/// Which columns of a table are taken.
+#[derive(Default)]
+struct Columns {
+    /// For each, how many more rows a cell reaches down, this one included.
+    rows_left: Vec<usize>,
+    /// The column that the last cell of this row starts in, and the one after it.
+    last: usize,
+    next: usize,
+}
+
+impl Columns {
+    fn start_row(&mut self) {
+        self.rows_left.iter_mut().for_each(|rows| *rows = rows.saturating_sub(1));
+        (self.last, self.next) = (0, 0);
+    }
+
+    /// Places a cell, and says how many borders lie between it and the start of the last one.
+    fn place(&mut self, cell: &Node) -> usize {
+        let span = |name| cell.attribute(name).and_then(|it| it.trim().parse().ok()).unwrap_or(1);
+        let start =
+            self.next + self.rows_left.iter().skip(self.next).take_while(|it| **it > 0).count();
+        self.next = start + span("colspan").clamp(1, WIDEST_CELL);
+        self.rows_left.resize(self.rows_left.len().max(self.next).min(WIDEST_TABLE), 0);
+        self.rows_left.iter_mut().take(self.next).skip(start).for_each(|it| *it = span("rowspan"));
+        start - std::mem::replace(&mut self.last, start)
+    }
 }
 
 impl Lines {
     fn open(&mut self, node: &Node) {
         self.space |= node.spaced;
+        if node.tag == "table" {
+            self.tables.push(Columns::default());
+        }
         match node.tag.as_str() {
             "" => self.write(&node.text),
             "td" | "th" => {
-                self.borders += usize::from(std::mem::replace(&mut self.in_row, true));
+                self.borders += self.tables.last_mut().map_or(0, |columns| columns.place(node));
                 self.new_line &= self.borders == 0 || self.marker == "| ";
             }
             "img" => {
@@ -135,7 +170,8 @@ impl Lines {
             tag if node.is_block() => {
                 self.new_line |= self.borders == 0;
                 if tag == "tr" {
-                    (self.borders, self.in_row, self.new_line) = (0, false, true);
+                    (self.borders, self.new_line) = (0, true);
+                    self.tables.last_mut().into_iter().for_each(Columns::start_row);
                 }
                 self.marker = marker(tag).unwrap_or(self.marker);
             }
@@ -146,6 +182,7 @@ impl Lines {
     /// Ends `element`, which was opened when the text was `start` bytes long.
     fn close(&mut self, element: &Node, start: usize, longest_link: usize) {
         let has_text = self.text.len() > start;
+        self.tables.pop_if(|_| element.tag == "table");
         let leads_away = |href: &&str| !href.starts_with('#') && !href.starts_with("javascript:");
         let target = match element.tag.as_str() {
             "a" if has_text || element.attribute("title").is_some() => element.attribute("href"),

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::text::{fit, shorten};
 
-/// More of one string than this teaches nothing about how to extract from it.
+/// More of one string than this teaches nothing about how to extract from it, unless it is
+/// the body of a document, which has a budget to match.
 const SAMPLE_STRING: usize = 1500;
 /// Below this, strings stop making sense.
 const SHORTEST_STRING: usize = 48;
@@ -15,7 +16,13 @@ const CHARACTERS_PER_ITEM: usize = 24;
 pub(super) fn sample(text: &str, budget: usize) -> String {
     match serde_json::from_str(text) {
         Ok(_) if text.len() <= budget.min(SAMPLE_STRING) => text.to_owned(),
-        Ok(value) => within(&value, SAMPLE_STRING, budget),
+        Ok(mut value) => {
+            // Those of a mail are mostly signatures and relays.
+            if let Some(headers) = Value::get_mut(&mut value, "headers") {
+                *headers = clipped(headers, SHORTEST_STRING);
+            }
+            within(&value, SAMPLE_STRING.max(budget / 3), budget)
+        }
         Err(_) => shorten(text, budget),
     }
 }

@@ -94,7 +94,9 @@ impl<'a> View<'a> {
                 close(element, &mut out);
             }
             let is_break = node.tag == "br" && self.kept[node.parent] && self.kept[at - 1];
-            if !self.kept[at] && !is_break {
+            // A row keeps all of its cells, or the others would seem to be in other columns.
+            let is_cell = matches!(node.tag.as_str(), "td" | "th") && self.kept[node.parent];
+            if !self.kept[at] && !is_break && !is_cell {
                 gap.has_content |= piece(node).is_some();
                 if self.repeated[at] && !self.repeated[node.parent] && self.kept[node.parent] {
                     gap.repeats += 1;

@@ -2,6 +2,7 @@
 
 mod choose;
 mod content;
+mod converted;
 mod json;
 mod markup;
 mod rank;
@@ -12,7 +13,7 @@ use serde_json::Value;
 pub use self::choose::choose;
 pub use self::content::{Content, render_content};
 use crate::input::{Format, Input};
-use crate::page::Page;
+use crate::page::{Page, is_converted};
 use crate::text::{collapse, fit, pattern, shorten};
 
 /// Renders `inputs` for someone who is to write code for them, in `budget` characters in all.
@@ -21,7 +22,7 @@ use crate::text::{collapse, fit, pattern, shorten};
 pub fn render_samples(inputs: &[Input], budget: usize) -> Vec<String> {
     let pages: Vec<Page> = inputs
         .iter()
-        .filter(|input| input.format == Format::Html)
+        .filter(|input| input.format == Format::Html && !is_converted(input.text))
         .map(|input| Page::parse(input.text))
         .collect();
     let mut pages_done = 0;
@@ -30,6 +31,7 @@ pub fn render_samples(inputs: &[Input], budget: usize) -> Vec<String> {
         rendered.push(match input.format {
             Format::Text => shorten(input.text, share),
             Format::Json => json::sample(input.text, share),
+            Format::Html if is_converted(input.text) => converted::abridge(input.text, share),
             Format::Html => {
                 pages_done += 1;
                 markup::reduce(&pages, pages_done - 1, share)
@@ -41,7 +43,8 @@ pub fn render_samples(inputs: &[Input], budget: usize) -> Vec<String> {
 
 /// Divides `budget`: short inputs leave what they do not need, and the first page counts double.
 fn shares(inputs: &[Input], mut budget: usize) -> Vec<usize> {
-    let first_page = inputs.iter().position(|input| input.format == Format::Html);
+    let first_page =
+        inputs.iter().position(|it| it.format == Format::Html && !is_converted(it.text));
     let weight = |index| if Some(index) == first_page { 2 } else { 1 };
     let mut by_length: Vec<usize> = (0..inputs.len()).collect();
     by_length.sort_by_key(|&index| inputs[index].text.len());

@@ -109,3 +109,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_table_keeps_its_columns() {
+    let table = ["<table><tr><th rowspan=2>Day<th colspan=2>Class<th>Room\
+                  <tr><th>Early<th>Late<th>\
+                  <tr><td>Mon<td><td>Judo<td>4</table>"
+        .to_owned()];
+    let table = inputs(Format::Html, &table);
+    let lines = ["| Day | Class | | Room", "| | Early | Late", "| Mon | | Judo | 4"];
+    assert_eq!(render_content(table[0], 1000).text, lines.join("\n"));
+    let sample = render_samples(&table, 3000).remove(0);
+    assert!(sample.contains("<td>Mon</td><td></td><td>Judo</td>"), "{sample}");
+}

@@ -9,7 +9,9 @@ wit_bindgen::generate!({ path: "../wit", world: "driver-bridge" });
 trommel_sdk::export_extractor!(extract);
 
 fn extract(input: &Input, out: &mut Output) -> Result<()> {
-    match author::extract(input.text(), input.url()) {
+    let (base, encoding) = trommel_sdk::__private::link_settings(input);
+    let (base, encoding) = (base.unwrap_or_default(), encoding.unwrap_or_default());
+    match author::extract(input.text(), input.url(), base, encoding) {
         Outcome::Records(records) => records.iter().try_for_each(|record| {
             out.emit(serde_json::from_str::<&RawValue>(record).context("a record is not JSON")?)
         }),

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use trommel_page::{Element, Page, check_selector};
-use url::Url;
 
 wit_bindgen::generate!({ path: "../wit", world: "page-bridge" });
 export!(Bridge);
@@ -51,8 +50,9 @@ impl exports::trommel::bridge::page::Guest for Bridge {
         HELD.with_borrow_mut(|held| held.forgotten += held.elements.drain(..).count() as u32);
     }
 
-    fn resolve(base: String, link: String) -> String {
-        Url::parse(&base).and_then(|base| base.join(&link)).map_or(link, String::from)
+    fn resolve(base: String, link: String, encoding: String) -> String {
+        let resolve = || trommel_text::resolve(Some(&base), &link, Some(&encoding));
+        (!base.is_empty()).then(resolve).flatten().map_or(link, String::from)
     }
 
     fn text(of: u32, css: String) -> Answer<Option<String>> {

@@ -3,13 +3,13 @@
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Text,
     /// Here `&copy=1` is part of a URL, not a sign.
     Attribute,
 }
 
-pub(super) fn decode(text: &str, place: Place) -> String {
+pub(crate) fn decode(text: &str, place: Place) -> String {
     let mut pieces = text.split('&');
     let mut decoded = String::with_capacity(text.len());
     decoded.extend(pieces.next());

@@ -4,7 +4,7 @@
 //! page at hand, ordinary markup can be cut out as slices instead. Its tree builder does the rest,
 //! and its tokenizer still gets whatever is rare.
 
-mod entities;
+pub(crate) mod entities;
 mod scan;
 
 use std::borrow::Cow;

@@ -4,6 +4,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use trommel_text::{Declares, Labels};
 use wasip2::filesystem::preopens;
 use wasip2::filesystem::types::{
     Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
@@ -32,13 +33,13 @@ pub fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
     })
 }
 
-/// The text of a file: UTF-8, unless a byte order mark says otherwise.
+/// The text of a file: UTF-8, unless a byte order mark or XML declaration says otherwise.
 #[track_caller]
 pub fn read_to_string(path: impl AsRef<Path>) -> Result<String> {
     let bytes = read(&path)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    (!malformed)
-        .then(|| text.into_owned())
+    let decoded = Labels::default().decode(&bytes, Declares::AtStart);
+    (!decoded.is_malformed)
+        .then(|| decoded.text.into_owned())
         .with_context(|| format!("`{}` is not UTF-8 text", path.as_ref().display()))
 }
 

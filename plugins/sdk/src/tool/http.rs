@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use encoding_rs::{Encoding, UTF_8};
 use serde::Serialize;
 use serde_json::Value;
+use trommel_text::{Declares, Labels};
 use url::{Position, Url};
 use wasip2::clocks::monotonic_clock;
 use wasip2::http::outgoing_handler;
@@ -239,13 +239,12 @@ impl Response {
         &self.body
     }
 
-    /// The body as text, in the encoding that `Content-Type` names or else UTF-8.
+    /// The body as text, in the encoding that it or `Content-Type` names, or else UTF-8.
     pub fn text(&self) -> String {
-        let content_type = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
-        let charset = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-        let encoding =
-            charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
-        encoding.unwrap_or(UTF_8).decode(&self.body).0.into_owned()
+        let content_type = self.header("content-type");
+        let is_page = content_type.is_none_or(|it| it.to_ascii_lowercase().contains("html"));
+        let declares = if is_page { Declares::AsPage } else { Declares::AtStart };
+        Labels { stated: None, content_type }.decode(&self.body, declares).text.into_owned()
     }
 
     /// The body as JSON.

@@ -1,25 +1,25 @@
 //! The names of months and time zones.
 
-/// How each month's name starts in English, German, Dutch, the Scandinavian languages, French,
-/// Spanish, Portuguese, Italian and Russian.
-const MONTHS: [&[&str]; 12] = [
-    &["jan", "jän", "ene", "gen", "янв"],
-    &["feb", "fév", "fev", "фев"],
-    &["mar", "mär", "mrz", "mrt", "maa", "мар"],
-    &["apr", "avr", "abr", "апр"],
-    &["may", "mai", "mei", "maj", "mag", "мая", "май"],
-    &["jun", "juin", "giu", "июн"],
-    &["jul", "juil", "lug", "июл"],
-    &["aug", "aoû", "aou", "ago", "авг"],
-    &["sep", "set", "сен"],
-    &["oct", "okt", "out", "ott", "окт"],
-    &["nov", "ноя"],
-    &["dec", "dez", "déc", "dic", "des", "дек"],
+/// Each month's names and usual abbreviations in English, German, Dutch, the Scandinavian
+/// languages, French, Spanish, Portuguese, Italian and Russian.
+const MONTHS: [&str; 12] = [
+    "jan january januar januari jän jänner janv janvier ene enero janeiro gen genn gennaio янв январь января",
+    "feb febr february februar februari feber fév févr février fev fevr fevrier febrero fevereiro febbraio фев февр февраль февраля",
+    "mar march mär märz maerz mrz mrt maa maart mars marts marzo março мар март марта",
+    "apr april avr avril abr abril aprile апр апрель апреля",
+    "may mai mei maj mayo maio mag magg maggio май мая",
+    "jun june juni juin junio junho giu giugno июн июнь июня",
+    "jul july juli juil juill juillet julio julho lug luglio июл июль июля",
+    "aug august augustus augusti aoû août aou aout ago agosto авг август августа",
+    "sep sept september septembre septiembre set sett setiembre setembro settembre сен сент сентябрь сентября",
+    "oct october octobre octubre okt oktober out outubro ott ottobre окт октябрь октября",
+    "nov november novembre noviembre novembro ноя нояб ноябрь ноября",
+    "dec december dez dezember dezembro déc décembre decembre dic diciembre dicembre des desember дек декабрь декабря",
 ];
 
 /// The month, from 1, that a lower-case word names.
 pub(super) fn month(word: &str) -> Option<i64> {
-    let is_named = |starts: &&[&str]| starts.iter().any(|start| word.starts_with(start));
+    let is_named = |names: &&str| names.split(' ').any(|name| name == word);
     MONTHS.iter().position(is_named).map(|index| index as i64 + 1)
 }
 

@@ -44,17 +44,18 @@ enum Problem {
 }
 
 impl Dates {
-    pub(super) fn note(&mut self, text: &str) {
-        if text.is_empty() {
-            return;
-        }
-        if let Some(parts) = Parts::of(text)
+    /// Gives `text` as [`Self::time`] will know it.
+    pub(super) fn note(&mut self, text: Option<String>) -> Option<String> {
+        let text = text?;
+        let text = super::text::line(&super::text::without_controls(&text));
+        if let Some(parts) = Parts::of(&text)
             && let [(first, 1..=2), (second, 1..=2), _] = parts.numbers[..]
         {
             self.has_day_first |= first > 12;
             self.has_month_first |= second > 12;
         }
-        self.spellings.push(text.to_owned());
+        self.spellings.push(text.clone());
+        Some(text)
     }
 
     pub(super) fn time(&self, text: &str) -> Option<Timestamp> {

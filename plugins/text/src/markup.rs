@@ -1,9 +1,9 @@
 //! A quick look at HTML or XML, for questions that do not deserve a tree.
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr, memchr_iter, memchr2, memmem};
 
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Token<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token<'a> {
     Text(&'a [u8]),
     /// `content` is that of an element which holds no markup, such as a script.
     Open {
@@ -16,14 +16,24 @@ pub(crate) enum Token<'a> {
     },
 }
 
+impl<'a> Token<'a> {
+    /// What stands after the name, if this opens the element `tag`.
+    pub fn attributes_of(self, tag: &str) -> Option<&'a [u8]> {
+        match self {
+            Self::Open { name, attributes, .. } if is_among(name, &[tag]) => Some(attributes),
+            _ => None,
+        }
+    }
+}
+
 const OPAQUE: &[&str] = &["script", "style", "title", "noscript", "template", "textarea"];
 
-pub(crate) fn is_among(name: &[u8], names: &[&str]) -> bool {
+pub fn is_among(name: &[u8], names: &[&str]) -> bool {
     names.iter().any(|candidate| name.eq_ignore_ascii_case(candidate.as_bytes()))
 }
 
 /// The text and tags of `markup`, without its comments and declarations.
-pub(crate) fn tokens(mut markup: &[u8]) -> impl Iterator<Item = Token<'_>> {
+pub fn tokens(mut markup: &[u8]) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || {
         loop {
             match markup {
@@ -35,7 +45,7 @@ pub(crate) fn tokens(mut markup: &[u8]) -> impl Iterator<Item = Token<'_>> {
                     return Some(Token::Close { name });
                 }
                 [b'<', first, ..] if first.is_ascii_alphabetic() => {
-                    let (name, attributes) = split_name(&take_through(&mut markup, b">")[1..]);
+                    let (name, attributes) = split_name(&take_tag(&mut markup)[1..]);
                     let opaque = is_among(name, OPAQUE) && !attributes.ends_with(b"/");
                     let content;
                     (content, markup) = markup.split_at(if opaque { end(markup, name) } else { 0 });
@@ -58,6 +68,24 @@ fn take_through<'a>(markup: &mut &'a [u8], end: &[u8]) -> &'a [u8] {
     taken
 }
 
+/// The same up to the first `>` that is not in a quoted value.
+fn take_tag<'a>(markup: &mut &'a [u8]) -> &'a [u8] {
+    let whole = *markup;
+    while let Some(at) = memchr2(b'>', b'=', markup) {
+        let (found, rest) = (markup[at], &markup[at + 1..]);
+        *markup = rest;
+        match rest.trim_ascii_start() {
+            _ if found == b'>' => return &whole[..whole.len() - rest.len() - 1],
+            [quote @ (b'"' | b'\''), value @ ..] => {
+                *markup = memchr(*quote, value).map_or(&[], |end| &value[end + 1..]);
+            }
+            _ => {}
+        }
+    }
+    *markup = &[];
+    whole
+}
+
 fn split_name(tag: &[u8]) -> (&[u8], &[u8]) {
     let end = tag.iter().position(|byte| byte.is_ascii_whitespace() || *byte == b'/');
     tag.split_at(end.unwrap_or(tag.len()))
@@ -72,12 +100,33 @@ fn end(markup: &[u8], name: &[u8]) -> usize {
     memchr_iter(b'<', markup).find(closes).unwrap_or(markup.len())
 }
 
-/// The value that follows `name=` in a tag or declaration, up to a quote, space or semicolon.
-pub(crate) fn setting<'a>(tag: &'a [u8], name: &str) -> Option<&'a [u8]> {
-    (0..tag.len()).find_map(|at| {
-        let (found, rest) = tag[at..].split_at_checked(name.len())?;
-        let rest = found.eq_ignore_ascii_case(name.as_bytes()).then_some(rest)?;
-        let value = rest.trim_ascii_start().strip_prefix(b"=")?;
-        value.split(|byte| b"\"'; \t\r\n".contains(byte)).find(|part| !part.is_empty())
+/// Each name in a tag, with its value still escaped.
+pub fn attributes(mut tag: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    fn take_until<'a>(text: &mut &'a [u8], ends: impl Fn(u8) -> bool) -> &'a [u8] {
+        let taken;
+        (taken, *text) = text.split_at(text.iter().position(|it| ends(*it)).unwrap_or(text.len()));
+        taken
+    }
+    std::iter::from_fn(move || {
+        take_until(&mut tag, |byte| !byte.is_ascii_whitespace() && byte != b'/');
+        tag.first()?;
+        let name = take_until(&mut tag, |byte| byte.is_ascii_whitespace() || b"=/".contains(&byte));
+        let Some(rest) = tag.trim_ascii_start().strip_prefix(b"=") else {
+            return Some((name, &tag[..0]));
+        };
+        tag = rest.trim_ascii_start();
+        let value = match tag {
+            [quote @ (b'"' | b'\''), rest @ ..] => {
+                tag = rest;
+                take_through(&mut tag, &[*quote])
+            }
+            _ => take_until(&mut tag, |byte| byte.is_ascii_whitespace()),
+        };
+        Some((name, value))
     })
+}
+
+/// The value of the first attribute called `name`.
+pub fn attribute<'a>(tag: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    attributes(tag).find(|(found, _)| is_among(found, &[name])).map(|(_, value)| value)
 }

@@ -1,28 +1,31 @@
 //! Goes through the sources in order, and accounts for each.
 
+mod archive;
+mod document;
+
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use trommel_error::{counted, hinted};
+use trommel_error::without_credentials;
 use trommel_fetch::{Group, Pending, Prefetch, Source, SourceRef, usual_extension};
-use trommel_read::index::{self, Index};
-use trommel_read::{
-    BatchSender, Document, Ending, Finished, Gap, Kind, Reader, Reading, Shape, Status, reader_for,
-};
+use trommel_read::index::{Index, Listed};
+use trommel_read::{BatchSender, Document, Gap, Kind, Plugins, Reader, Shape, reader_for};
 
-use crate::listing::Listing;
+use crate::accounts::{Siblings, SourceEnd};
 use crate::opener::Opener;
 use crate::options::Options;
 
-/// Lists, sitemap indexes and sitemaps inside each other.
+/// Lists, sitemaps and archives inside each other.
 const GROUP_DEPTH: usize = 5;
 
-const MATCH: (&str, &str) = ("--match", "a sitemap, list, glob or folder");
+const MATCH: (&str, &str) = ("--match", "a sitemap, list, glob, folder or archive");
+const SHEET: (&str, &str) = ("--sheet", "a workbook");
 const SINCE: (&str, &str) = ("--since", "a feed or sitemap");
 
 pub(crate) struct Traversal {
     options: Options,
     opener: Opener,
+    plugins: Plugins,
     sender: BatchSender,
     /// The run's kind, once something has told it.
     kind: Option<Kind>,
@@ -33,49 +36,44 @@ pub(crate) struct Traversal {
     has_matched: Option<bool>,
     /// The ids of the sources that were read or are about to be.
     seen: HashSet<String>,
-    /// How many inputs the [`Finished`] events so far account for.
-    reported: u64,
     /// Flags that have had nothing to pick among so far, with what they would need.
     idle_flags: Vec<(&'static str, &'static str)>,
-}
-
-/// How a source that did not fail ended.
-enum SourceEnd {
-    Read,
-    /// Why it gave nothing, to follow its name.
-    Empty(&'static str),
-    /// Its members have spoken for themselves.
-    Reported,
-    /// It lies in a folder of another kind of file.
-    Stray,
 }
 
 /// Where in the sources the traversal is.
 #[derive(Clone, Copy, Default)]
 struct Level<'a> {
     depth: usize,
-    /// Set in a folder.
+    /// Set in a folder or an archive.
     usual_extension: Option<&'a str>,
+    /// Set in a sitemap index.
+    holds_sitemaps: bool,
 }
 
 impl Traversal {
-    pub(crate) fn new(options: Options, opener: Opener, sender: BatchSender) -> Self {
+    pub(crate) fn new(
+        options: Options,
+        opener: Opener,
+        plugins: Plugins,
+        sender: BatchSender,
+    ) -> Self {
         Self {
             kind: None,
             reader: reader_for(Kind::default()),
             has_next: BTreeMap::new(),
             has_matched: None,
             seen: HashSet::new(),
-            reported: 0,
             idle_flags: [
                 options.matching.as_ref().map(|_| MATCH),
                 options.read.since.map(|_| SINCE),
+                options.read.sheet.as_ref().map(|_| SHEET),
             ]
             .into_iter()
             .flatten()
             .collect(),
             options,
             opener,
+            plugins,
             sender,
         }
     }
@@ -106,6 +104,11 @@ impl Traversal {
             let warning = "`--match` selects nothing".into();
             self.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
         }
+        // A repeated job may well find nothing new that matches.
+        if self.sender.inputs() == 0 && self.sender.skipped() > 0 && !self.sender.is_incremental {
+            let warning = "`--grep` selects nothing".into();
+            self.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
+        }
         self.sender.end();
     }
 
@@ -125,49 +128,20 @@ impl Traversal {
             || (level.depth > 0 && self.kind.is_none_or(Kind::is_document))
     }
 
-    /// Returns whether any of `sources` was read and still needs a status.
-    fn read_each(&mut self, mut sources: Vec<Source>, level: Level, allowance: u64) -> bool {
+    fn read_each(&mut self, mut sources: Vec<Source>, level: Level, allowance: u64) -> SourceEnd {
         sources
             .retain(|source| source.source_ref().is_none_or(|single| self.is_new(single, level)));
-        let first_input = self.sender.inputs();
-        let (mut sources, mut strays, mut any_pooled) = (Prefetch::new(sources), Vec::new(), false);
-        while !self.sender.is_closed() {
-            let (allowance, wanted) =
-                match allowance.saturating_sub(self.sender.inputs() - first_input) {
-                    _ if !self.are_pooled(level) => (allowance, u64::MAX),
-                    0 => break,
-                    left => (left, left),
-                };
+        let (mut sources, mut siblings) =
+            (Prefetch::new(sources), Siblings::new(allowance, &self.sender));
+        while let Some(allowance) = siblings.begin(self.are_pooled(level), &self.sender) {
+            let wanted = if self.are_pooled(level) { allowance } else { u64::MAX };
             let start = |source| (self.opener.start(&source, self.kind), source);
             let Some((pending, source)) = sources.next(wanted, start) else { break };
-            let (name, unreported) = (source.name().to_owned(), self.unreported());
-            let status = match self.read(source, pending, level, allowance) {
-                Ok(SourceEnd::Read) if self.are_pooled(level) => {
-                    any_pooled = true;
-                    continue;
-                }
-                Ok(SourceEnd::Stray) => {
-                    strays.push(name);
-                    continue;
-                }
-                Ok(SourceEnd::Reported) => continue,
-                Ok(SourceEnd::Read) => Status::Ok,
-                Ok(SourceEnd::Empty(reason)) => Status::Empty(format!("`{name}` {reason}")),
-                Err(error) => Status::Failed(error.context(format!("cannot read `{name}`"))),
-            };
-            let inputs = self.unreported() - unreported;
-            self.reported += inputs;
-            self.sender.finish(Finished { source: name, inputs, status });
+            let name = source.name().to_owned();
+            let end = self.read(source, pending, level, allowance);
+            siblings.end(name, end, self.are_pooled(level), &mut self.sender);
         }
-        if let Some(first) = strays.first() {
-            let files = counted(strays.len(), "file");
-            self.sender.warn(format!("passed over {files} of another kind, such as `{first}`"));
-        }
-        any_pooled
-    }
-
-    fn unreported(&self) -> u64 {
-        self.sender.inputs() - self.reported
+        siblings.finish(&self.sender)
     }
 
     /// Lists and sitemaps repeat themselves, and an incremental run must take nothing twice.
@@ -187,101 +161,32 @@ impl Traversal {
         let pending = pending.context("it is not fetched");
         match source {
             Source::Broken { error, .. } => Err(error),
-            Source::Group(group) => self.read_group(group, true, level, allowance),
+            Source::Group(group) => self.read_group(group, false, level, allowance),
             Source::List(single) => {
                 let document = self.opener.open(&single, pending?)?;
-                document.shape()?;
+                document.shape(false)?;
                 self.read_index(document, None, level, allowance)
             }
             Source::Single(single) => {
                 let may_stray =
                     level.usual_extension.is_some_and(|usual| usual != single.extension());
                 let document = self.opener.open_as(&single, pending?, self.kind)?;
-                match document.shape() {
-                    Ok(Some(shape)) if !may_stray || self.belongs(shape) => {
-                        self.read_document(&single, document, shape, level, allowance)
-                    }
-                    _ if may_stray => Ok(SourceEnd::Stray),
-                    shape => shape.map(|_| self.empty(&document)),
-                }
+                self.read_document(Some(&single), document, may_stray, level, allowance)
             }
         }
-    }
-
-    /// Whether a file with an unusual extension is still what its folder is read for.
-    fn belongs(&self, shape: Shape) -> bool {
-        let takes_any_text = matches!(self.options.stated_kind(), Some(Kind::Lines | Kind::Text));
-        takes_any_text || self.kind.is_some_and(|kind| shape == Shape::Inputs(kind))
-    }
-
-    fn empty(&mut self, document: &Document) -> SourceEnd {
-        if let (None, Some(kind)) = (self.kind, document.label(false)) {
-            self.sender.outline.kind = kind;
-        }
-        SourceEnd::Empty("is empty")
-    }
-
-    fn read_document(
-        &mut self,
-        source: &SourceRef,
-        document: Document,
-        shape: Shape,
-        level: Level,
-        allowance: u64,
-    ) -> Result<SourceEnd> {
-        let kind = self.settle(shape.kind());
-        log::debug!(
-            "`{}` looks like {}, and is read as `{kind}` (--as)",
-            source.name,
-            shape.kind().described()
-        );
-        if kind == Kind::Feed || shape == Shape::Sitemap {
-            self.idle_flags.retain(|flag| *flag != SINCE);
-        }
-        if matches!(shape, Shape::Sitemap | Shape::Opml) && shape.kind() == kind {
-            return self.read_index(document, Some(shape), level, allowance);
-        }
-        let found = shape.kind();
-        // The feed reader has better words for what is not a feed, and JSON may be laid out either way.
-        let is_alike =
-            matches!((kind, found), (Kind::Feed, _) | (Kind::Lines | Kind::Json, Kind::Jsonl));
-        if self.options.stated_kind().is_none() && found != kind && !is_alike {
-            let (found, run) = (found.described(), kind.described());
-            let error = anyhow!("it is {found}, while the first source is {run}");
-            return Err(hinted(
-                error,
-                format!("read it in a run of its own, or pass `--as {kind}`"),
-            ));
-        }
-        let Self { options, opener, sender, seen, has_next, reader, .. } = self;
-        let mut reading = Reading { options: &options.read, allowance, sender, linked: opener };
-        if kind.is_page() {
-            return Listing { opener, seen, has_next, reading }
-                .read(source, document)
-                .map(|()| SourceEnd::Read);
-        }
-        Ok(match reader.read(document, &mut reading)? {
-            Ending::Empty(reason) => SourceEnd::Empty(reason),
-            Ending::Read | Ending::Continued(_) => SourceEnd::Read,
-        })
     }
 
     /// Reads what a sitemap or OPML file links to or, with no `shape`, what a list names.
     fn read_index(
         &mut self,
-        document: Document,
+        document: Document<'_>,
         shape: Option<Shape>,
         level: Level,
         allowance: u64,
     ) -> Result<SourceEnd> {
         let (name, base) = (document.name.clone(), document.url.clone());
-        let text = document.into_string()?;
-        let Index { mut links, is_nested, is_cut_short } = match shape {
-            Some(Shape::Opml) => index::opml(&text)?,
-            Some(_) => index::sitemap(&text)?,
-            None => index::list(&text),
-        };
-        drop(text);
+        let Index { mut links, is_nested, is_cut_short } =
+            Index::read(document, shape.unwrap_or(Shape::Inputs(Kind::Lines)))?;
         if is_cut_short {
             let warning = format!("`{name}` is cut short, so only its whole entries were read");
             self.sender.report_gap(Gap { warning, summary: "a source that is cut short" });
@@ -292,22 +197,25 @@ impl Traversal {
                 return Ok(SourceEnd::Empty("has no pages that recent"));
             }
         }
-        let source = |link: &index::Listed| match (shape, &base) {
-            (None, None) => Source::of_text(&link.target, &self.opener.access),
-            _ => Source::of_link(&link.target, base.as_ref()),
+        let source = |Listed { target, flaw, .. }| match (flaw, shape, &base) {
+            (Some(flaw), ..) => {
+                Source::Broken { name: without_credentials(&target), error: anyhow!(flaw) }
+            }
+            (None, None, None) => Source::of_text(&target, &self.opener.access),
+            _ => Source::of_link(&target, base.as_ref()),
         };
-        let members: Vec<_> = links.iter().map(source).collect();
+        let members: Vec<_> = links.into_iter().map(source).collect();
         if base.is_none() {
             self.opener.trust(&members);
         }
         self.sender.outline.total_bytes = None;
-        self.read_group(Group { name, members, is_folder: false }, !is_nested, level, allowance)
+        self.read_group(Group { name, members, is_folder: false }, is_nested, level, allowance)
     }
 
     fn read_group(
         &mut self,
-        Group { mut members, is_folder, .. }: Group,
-        is_filtered: bool,
+        Group { name, mut members, is_folder }: Group,
+        holds_sitemaps: bool,
         level: Level,
         allowance: u64,
     ) -> Result<SourceEnd> {
@@ -323,7 +231,7 @@ impl Traversal {
         if members.is_empty() {
             return Ok(SourceEnd::Empty("holds nothing to read"));
         }
-        if let Some(pattern) = self.options.matching.as_ref().filter(|_| is_filtered) {
+        if let Some(pattern) = self.options.matching.as_ref().filter(|_| !holds_sitemaps) {
             // A name has its credentials masked.
             let url = |member: &Source| {
                 member.source_ref()?.url().map(|it| pattern.is_match(it.as_str()))
@@ -334,21 +242,40 @@ impl Traversal {
                 return Ok(SourceEnd::Empty("holds nothing that `--match` selects"));
             }
         }
-        let usual_extension = is_folder.then(|| usual_extension(&members));
-        let level = Level { depth: level.depth + 1, usual_extension: usual_extension.as_deref() };
-        if let (None, Some(usual)) = (self.kind, level.usual_extension) {
-            self.settle_by_folder(&members, usual);
+        let extensions = || members.iter().filter_map(Source::source_ref).map(SourceRef::extension);
+        let usual = usual_extension(extensions());
+        let level = Level {
+            depth: level.depth + 1,
+            usual_extension: is_folder.then_some(&usual),
+            holds_sitemaps,
+        };
+        if self.kind.is_none() && is_folder {
+            self.settle_by_folder(&members, &usual);
         }
-        let any_pooled = self.read_each(members, level, allowance);
-        Ok(if any_pooled { SourceEnd::Read } else { SourceEnd::Reported })
+        if level.depth == 1 {
+            self.doubt_lines(&name, &usual, members.len());
+        }
+        Ok(self.read_each(members, level, allowance))
+    }
+
+    /// Notes, letters and reports are .txt files as often as logs are.
+    fn doubt_lines(&mut self, name: &str, usual_extension: &str, files: usize) {
+        if usual_extension == "txt" && files > 1 && self.options.stated_kind().is_none() {
+            self.sender.outline.doubt = Some(format!(
+                "each line of the .txt files in `{name}` is an input\n\
+                 hint: if each file is one document, pass `--as text`"
+            ));
+        }
     }
 
     /// Takes the run's kind from a folder's usual files, as a README may sort before them.
     fn settle_by_folder(&mut self, members: &[Source], usual_extension: &str) {
         let files = members.iter().filter_map(Source::source_ref);
         let mut usual = files.filter(|file| file.extension() == usual_extension);
-        if let Some(shape) = usual.find_map(|file| self.opener.peek(file).ok()?.shape().ok()?) {
-            self.settle(shape.kind());
+        if let Some(kind) =
+            usual.find_map(|it| self.content(&self.opener.peek(it).ok()?, false).ok()?.kind())
+        {
+            self.settle(kind);
         }
     }
 }

@@ -1,0 +1,73 @@
+//! A whole HTML page as one input.
+
+mod links;
+mod shell;
+mod tree;
+
+use anyhow::{Result, anyhow};
+use encoding_rs::UTF_8;
+use trommel_text::Declares;
+
+pub(crate) use self::links::base;
+pub use self::links::{Link, check_selector};
+pub use self::tree::parse_html;
+use crate::batch::Provenance;
+use crate::document::{Document, Text};
+use crate::reader::{Ending, Reader, Reading};
+
+pub(crate) struct Pages;
+
+impl Reader for Pages {
+    fn read(&mut self, document: Document<'_>, reading: &mut Reading<'_>) -> Result<Ending> {
+        let provenance = document.provenance();
+        let refresh =
+            document.refresh().map(|Link { href, .. }| format!("it only redirects to `{href}`"));
+        let Text { text, flaw, encoding } = document.into_text(Declares::AsPage)?;
+        let unreadable = refresh.or_else(|| flaw_of(&text, reading.options.is_kind_stated));
+        let selector = reading.options.next.as_deref().filter(|_| unreadable.is_none());
+        let link = selector.map(|next| links::next(&text, encoding, next)).transpose()?.flatten();
+        let encoding = Some(encoding).filter(|it| it.output_encoding() != UTF_8);
+        reading.sender.push_whole(
+            Provenance { encoding, ..provenance },
+            &text,
+            flaw.or(unreadable),
+        );
+        Ok(link.map_or(Ending::Read, Ending::Continued))
+    }
+}
+
+impl Document<'_> {
+    /// Where a browser would go at once, if this is a page that only sends it on.
+    pub fn refresh(&self) -> Option<Link> {
+        let head = &self.stream.buffer()[..self.stream.buffer().len().min(links::STUB_BYTES)];
+        // Most pages are spared the decoding.
+        head.array_windows::<7>().find(|word| word.eq_ignore_ascii_case(b"refresh"))?;
+        let decoded = self.labels().decode(head, Declares::AsPage);
+        let link = links::refresh(&decoded.text, decoded.encoding)?;
+        let is_reload = link.resolve(self.url.as_ref()).zip(self.url.clone()).is_some_and(
+            |(mut to, mut from)| {
+                to.set_fragment(None);
+                from.set_fragment(None);
+                to == from
+            },
+        );
+        (!is_reload && decoded.text.trim_start().starts_with('<')).then_some(link)
+    }
+}
+
+/// The HTML of `document`, if an extractor could read it.
+pub fn readable_page(document: Document<'_>) -> Result<String> {
+    let html = document.into_text(Declares::AsPage)?.flawless()?;
+    flaw_of(&html, false).map_or(Ok(html), |flaw| Err(anyhow!(flaw)))
+}
+
+/// Why no extractor could read `html`.
+fn flaw_of(html: &str, may_be_shell: bool) -> Option<String> {
+    tree::excess(html.as_bytes()).or_else(|| {
+        (!may_be_shell && shell::is_shell(html.as_bytes())).then(|| {
+            "the page is an empty JavaScript shell, which only a browser fills; \
+             save it from a browser, read the JSON that it loads, or pass `--as page` to read it as it is"
+                .into()
+        })
+    })
+}
