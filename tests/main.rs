@@ -29,3 +29,4 @@ mod sinks;
 mod sources;
 mod tools;
 mod vetting;
+mod want;

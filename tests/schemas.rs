@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::script::{Script, Task};
 use crate::support::{Project, Ran};
 
 /// Emits each line as the JSON that it is.
@@ -114,6 +115,24 @@ fn the_shorthand_admits_only_what_it_names() {
 }
 
 #[test]
+fn the_shorthand_has_descriptions_choices_typed_lists_and_addresses() {
+    let good = r#"{"state":"like new","sizes":[1,2],"from":"::1","grade":null}"#;
+    let changes =
+        [("::1", "10.0.0.1"), ("null", "\"A\""), ("like ", ""), ("2]", "2.5]"), ("::1", "banana")];
+    let lines = changes.map(|(from, to)| good.replace(from, to));
+    let mut lines: Vec<_> = lines.iter().map(String::as_str).collect();
+    lines.extend([good; 30]);
+    let fields = r#"--fields 'state:like new|used "as listed: new, or not", sizes:list[int], from:ip, grade:A|B?'"#;
+    let project = project(&lines);
+    assert_eq!(extract(&project, fields).exits(3).says("3 quarantined").records().len(), 32);
+
+    let script = Script::new(&project);
+    script.on(Task::Write, &["no code"]);
+    project.run(&format!("extract in.txt --as lines --tries 1 {fields}")).exits(1);
+    script.was_told(Task::Write, 1, &["as listed: new, or not"]);
+}
+
+#[test]
 fn a_mistake_in_the_shorthand_is_wrong_usage() {
     let project = project(&["{}"]);
     for (fields, cause) in [
@@ -122,6 +141,9 @@ fn a_mistake_in_the_shorthand_is_wrong_usage() {
         ("a:int b:int", "lacks a comma"),
         ("a; b", "is not a name"),
         (" , ", "names no field"),
+        ("a \"open, b", "lacks its closing quote"),
+        ("a:list[money]", "hint: the types are"),
+        ("a:new||used", "hint: the types are"),
     ] {
         extract(&project, &format!("--fields '{fields}'")).exits(2).says(cause);
     }

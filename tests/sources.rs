@@ -1,6 +1,7 @@
 //! Every kind of source, read by an extractor that emits each input as it arrives.
 
 mod archives;
+mod crawls;
 mod feeds;
 mod files;
 mod growing;
@@ -8,10 +9,14 @@ mod items;
 mod library;
 mod lines;
 mod links;
+mod listings;
+mod logins;
 mod mail;
 mod pages;
+mod paging;
 mod pdf;
 mod plugins;
+mod rendering;
 mod rows;
 mod tables;
 mod word;

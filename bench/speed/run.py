@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from crawl import crawl
 from documents import pdf
 from incremental import incremental
 from timing import Command, Figure, Program, check_equal, faster, race, slower
@@ -161,7 +162,7 @@ def scale(bench: Bench) -> Iterator[Figure]:
 
 ROWS = {
     row.__name__: row
-    for row in [lines, cores, pages, feeds, pdf, start, attempt, scale, incremental]
+    for row in [lines, cores, pages, feeds, pdf, crawl, start, attempt, scale, incremental]
 }
 
 

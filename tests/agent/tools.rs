@@ -185,3 +185,27 @@ fn a_written_tool_is_kept_if_the_operator_says_so() {
 
     assert_eq!(project.run("call double '{\"n\": 4}'").exits(0).json()["data"], 8);
 }
+
+#[test]
+fn extraction_follows_links_and_renders_within_the_grants() {
+    let (project, site, other) = (Project::new(), Site::start(), Site::start());
+    site.serve("/1", feed(&["Rain"]).header("link", "</2>; rel=next"));
+    site.serve("/2", feed(&["Sun"]).header("link", &format!("<{}>; rel=next", other.url("/3"))));
+    site.page("/app", &format!("<html><p>News<script>fetch('{}')</script>", other.url("/api")));
+    let extract = |arguments| Answer::call("extract", arguments);
+    let script = [
+        extract(json!({ "source": site.url("/1") })),
+        extract(json!({ "source": site.url("/1"), "next": "auto" })),
+        extract(json!({ "source": site.url("/app"), "render": true, "follow": ["a"] })),
+        Answer::text("Done."),
+    ];
+    let provider = Provider::start(Api::OpenAi, script);
+
+    provider.run(&project, &format!("agent go --allow-http {}", site.host())).exits(0);
+
+    let seen: Vec<_> = provider.asked()[1..].iter().flat_map(|it| it.observations()).collect();
+    assert!(seen[0]["message"].as_str().unwrap().contains("next page"), "{}", seen[0]);
+    assert_eq!(seen[1]["data"][1]["title"], "Sun");
+    assert!(seen[1]["message"].as_str().unwrap().contains("not granted"), "{}", seen[1]);
+    assert!(!site.visits_to("/app").is_empty() && other.visits().is_empty());
+}

@@ -1,3 +1,4 @@
+from base64 import b64decode
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -35,8 +36,9 @@ def extract(input: Input, out: Output) -> None:
                         page.labelled("Phone"),
                         page.inner_html("b"),
                     ],
-                    "data": page.json_ld(),
+                    "data": [*page.json_ld(), page.script_data("shop"), input.listing().text("")],
                     "moves": [item.is_("li"), item.closest("ol"), item.next(), bool(item.parent())],
+                    "cell": [page.rows("table")[0]["Size"], item.tag(), b64decode("w6k=").decode()],
                     "link": input.resolve("https://example.com/a"),
                 }
             )

@@ -1,4 +1,4 @@
-import { Input, Output, Page } from "trommel-sdk";
+import { decode_base64, Input, Output, Page } from "trommel-sdk";
 
 console.log("the top level may print");
 
@@ -24,8 +24,9 @@ export function extract(input: Input, out: Output): void {
         lists: [page.texts("li").slice(0, 2), page.lines("p")],
         counts: [page.all("li").length, page.word_count("h1")],
         values: [page.attr("a", "href"), page.labelled("Phone"), page.inner_html("b")],
-        data: page.json_ld(),
+        data: [...page.json_ld(), page.script_data("shop"), input.listing().text("")],
         moves: [item.is("li"), item.closest("ol"), item.next(), Boolean(item.parent())],
+        cell: [page.rows("table")[0].Size, item.tag(), decode_base64("w6k=")],
         link: input.resolve("https://example.com/a"),
       });
     }

@@ -64,7 +64,8 @@ fn extracts(language: &Language) {
     let items: String = (0..5000).map(|number| format!("<li>{number}")).collect();
     let html = format!(
         r#"<h1>Big <b>news</b></h1><p>a<br>b</p><a href=" /x ">link</a><div>Phone: 12</div>
-        <script type="application/ld+json">{{"@type": "T"}}</script><ul>{items}"#
+        <script type="application/ld+json">{{"@type": "T"}}</script>
+        <script>var shop = {{open: !0}}</script><table><tr><th>Size<tr><td>4</table><ul>{items}"#
     );
     let tasks = "raise selector nan null nothing loop skip echo late page".split(' ');
     let task =
@@ -87,8 +88,9 @@ fn extracts(language: &Language) {
         "lists": [["0", "1"], ["a", "b"]],
         "counts": [5000, 2],
         "values": ["/x", "12", "news"],
-        "data": [{"@type": "T"}],
+        "data": [{"@type": "T"}, {"open": true}, null],
         "moves": [true, null, "2", true],
+        "cell": ["4", "li", "é"],
         "link": "https://example.com/a",
     });
     let expected = [

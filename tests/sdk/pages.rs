@@ -109,3 +109,77 @@ fn json_ld_may_be_a_little_malformed() {
         assert_eq!(record["names"], json!(["a // b"]));
     }
 }
+
+#[test]
+fn any_value_is_read_back_from_a_script_in_any_spelling() {
+    fn value(random: &mut fastrand::Rng, depth: u32) -> (Value, String) {
+        let (count, comma) =
+            (random.usize(..4), random.choice([",", " , // ]\n", ",/* } */"]).unwrap());
+        match if depth == 0 { 0 } else { random.u8(u8::from(depth > 3) * 2..5) } {
+            kind @ (0 | 1) => {
+                let (values, texts): (Vec<_>, Vec<_>) =
+                    (0..count).map(|_| value(random, depth + 1)).unzip();
+                let key = |at: usize| [format!("k{at}:"), format!("'k{at}' : ")][at % 2].clone();
+                let members = texts.iter().enumerate().map(|(at, it)| key(at) + it + comma);
+                let object =
+                    values.iter().enumerate().map(|(at, it)| (format!("k{at}"), it.clone()));
+                match kind {
+                    0 => (object.collect(), format!("{{{}}}", members.collect::<String>())),
+                    _ => (values.into(), format!("[{}]", texts.join(comma))),
+                }
+            }
+            2 => {
+                let pieces = [
+                    ("'", "\\'"),
+                    ("\"", "\""),
+                    ("\n", "\\n"),
+                    ("😀", "\\ud83d\\ude00"),
+                    ("é", "\\xe9"),
+                    ("//]", "//]"),
+                ];
+                let (text, written): (String, String) =
+                    (0..count).map(|_| random.choice(pieces).unwrap()).unzip();
+                (text.into(), format!("'{written}'"))
+            }
+            3 => Some(random.i64(..)).map(|it| (it.into(), it.to_string())).unwrap(),
+            _ => {
+                let words = [
+                    (json!(true), "!0"),
+                    (json!(false), "false"),
+                    (json!(null), "undefined"),
+                    (json!(0.5), ".5"),
+                ];
+                random.choice(words).map(|(value, word)| (value, word.into())).unwrap()
+            }
+        }
+    }
+    let page = |seed| {
+        let (value, text) = value(&mut fastrand::Rng::with_seed(seed), 0);
+        (
+            json!({ "data": value }),
+            format!("<script>if (a == b) f(1); window.data = {text};</script>"),
+        )
+    };
+    let (expected, pages): (Vec<_>, Vec<_>) = (0..300).map(page).unzip();
+    let pages: Vec<_> = pages.iter().map(String::as_str).collect();
+    assert_eq!(ask(r#""data": page.script_data("data")"#, &pages), expected);
+}
+
+#[test]
+fn a_table_is_read_by_its_headings_and_a_quoted_scope_stays_text() {
+    let html = "<table title=':scope'><tr><th rowspan=2>Day<th colspan=2>Class<th><tr><th>Early<th>Late\
+        <tr><td rowspan=2>Mon<td>Judo<td><table><tr><td>Yoga</table><td>4<tr><td colspan=2>Chess</table>";
+    let fields = r#"
+        "rows": page.rows("table"), "none": page.rows("ul"),
+        "tag": page.first("body").and_then(|it| it.first("> [title=':scope']")).map(|it| it.tag()),
+        "decoded": [decode_base64("w6k/Pw=="), decode_base64("w6k_Pw"), decode_base64("!")],
+    "#;
+    let expected = json!({
+        "rows": [
+            {"Day": "Mon", "Class Early": "Judo", "Class Late": "Yoga", "column_4": "4"},
+            {"Day": "Mon", "Class Early": "Chess", "Class Late": "Chess"},
+        ],
+        "none": [], "tag": "table", "decoded": ["é??", "é??", null],
+    });
+    assert_eq!(ask(fields, &[html]), [expected]);
+}

@@ -99,6 +99,15 @@ impl Project {
         command
     }
 
+    /// Every file that it has and that holds `text`.
+    pub(crate) fn files_with(&self, text: &str) -> Vec<PathBuf> {
+        let paths = walkdir::WalkDir::new(self.root.path()).sort_by_file_name().into_iter();
+        let holds = |path: &PathBuf| {
+            fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).contains(text))
+        };
+        paths.map(|entry| entry.unwrap().into_path()).filter(holds).collect()
+    }
+
     pub(crate) fn run(&self, arguments: &str) -> Ran {
         self.command(arguments).ran()
     }

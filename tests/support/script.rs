@@ -10,6 +10,7 @@ const SCRIPT: &str = r#"
 cd "$(dirname "$0")"
 prompt=$(cat)
 case "$prompt" in
+  *"You plan a job"*) task=Plan ;;
   *"You write an extractor"*) task=Write ;;
   *"You fill in a record"*"The record is not valid"*) task=Refill ;;
   *"You fill in a record"*) task=Fill ;;
@@ -24,6 +25,8 @@ cat "$task-$n.reply"
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Task {
+    /// Planning the job for `--want`.
+    Plan,
     /// Writing or healing an extractor.
     Write,
     /// Filling a record's judged fields, and doing so again after an invalid answer.

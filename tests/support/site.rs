@@ -27,6 +27,10 @@ impl Reply {
             .header("content-type", content_type)
     }
 
+    pub(crate) fn json(value: serde_json::Value) -> Self {
+        Self::ok("application/json", value.to_string())
+    }
+
     pub(crate) fn status(status: u16) -> Self {
         Self { status, headers: Vec::new(), body: Vec::new(), company: 0 }
     }
@@ -52,12 +56,17 @@ pub(crate) struct Visit {
     /// With its query.
     pub(crate) path: String,
     pub(crate) headers: HeaderMap,
+    /// That of a POST.
+    pub(crate) body: Option<String>,
     pub(crate) at: Instant,
 }
+
+type Handler = Box<dyn Fn(&Visit) -> Reply + Send>;
 
 #[derive(Default)]
 struct Shared {
     replies: Mutex<HashMap<String, VecDeque<Reply>>>,
+    handler: Mutex<Option<Handler>>,
     visits: Mutex<Vec<Visit>>,
     /// How many requests are open, and the most that ever were.
     open: watch::Sender<(usize, usize)>,
@@ -106,6 +115,12 @@ impl Site {
         self
     }
 
+    /// Has `handler` answer the paths that were given nothing.
+    pub(crate) fn otherwise(&self, handler: impl Fn(&Visit) -> Reply + Send + 'static) -> &Self {
+        *self.shared.handler.lock().unwrap() = Some(Box::new(handler));
+        self
+    }
+
     /// In the order of their arrival.
     pub(crate) fn visits(&self) -> Vec<Visit> {
         self.shared.visits.lock().unwrap().clone()
@@ -122,16 +137,20 @@ impl Site {
 }
 
 async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response {
-    let (path, headers) = (request.uri().to_string(), request.headers().clone());
-    let reply = match shared.replies.lock().unwrap().get_mut(&path) {
+    let (head, body) = request.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let body = (head.method == "POST").then(|| String::from_utf8_lossy(&body).into_owned());
+    let visit =
+        Visit { path: head.uri.to_string(), headers: head.headers, body, at: Instant::now() };
+    let reply = match shared.replies.lock().unwrap().get_mut(&visit.path) {
         Some(replies) if replies.len() > 1 => replies.pop_front().unwrap(),
         Some(replies) => replies[0].clone(),
-        None => Reply::status(404),
+        None => shared.handler.lock().unwrap().as_ref().map_or(Reply::status(404), |it| it(&visit)),
     };
     let is_current = reply.headers.iter().any(|(name, value)| {
-        *name == "etag" && headers.get("if-none-match").is_some_and(|known| known == value)
+        *name == "etag" && visit.headers.get("if-none-match").is_some_and(|known| known == value)
     });
-    shared.visits.lock().unwrap().push(Visit { path, headers, at: Instant::now() });
+    shared.visits.lock().unwrap().push(visit);
 
     shared.open.send_modify(|(open, most)| (*open, *most) = (*open + 1, (*open + 1).max(*most)));
     shared.open.subscribe().wait_for(|(_, most)| *most >= reply.company).await.unwrap();

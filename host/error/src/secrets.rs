@@ -61,6 +61,9 @@ impl Secrets {
     }
 
     fn redact_header(&mut self, header: &str) -> String {
+        if header.starts_with('@') {
+            return header.into();
+        }
         let Some((name, value)) = header.split_once(':') else { return MASK.into() };
         if is_sensitive(name) {
             // The last word is the credential in `Bearer abc`.
@@ -70,12 +73,22 @@ impl Secrets {
         format!("{name}: {MASK}")
     }
 
-    /// Finds `//user:password@`, `token=abc` and `--api-key abc`, the last within a command line.
+    /// Finds `//user:password@`, `token=abc`, `"token": "abc"` and `--api-key abc`, the last within a command line.
     fn learn_from(&mut self, argument: &str) {
         for after_scheme in argument.split("://").skip(1) {
             let authority = after_scheme.split(['/', '?', '#', ' ']).next().unwrap_or_default();
             if let Some((user, _)) = authority.rsplit_once('@') {
                 self.learn(format!("//{user}@"), format!("//{MASK}@"));
+            }
+        }
+        let strings: Vec<_> = argument.split('"').collect();
+        for [name, between, value] in strings.array_windows() {
+            if is_sensitive(name) && between.trim() == ":" && !value.is_empty() {
+                self.learn(
+                    format!("{name}\"{between}\"{value}\""),
+                    format!("{name}\"{between}\"{MASK}\""),
+                );
+                self.learn_value(value);
             }
         }
         let mut previous = "";

@@ -34,6 +34,11 @@ impl Inputs {
         Self { reader: Some(reader), committer, ..empty }
     }
 
+    /// Starts with `events`, which were taken from `reader`.
+    pub(crate) fn of_events(reader: InputStream, events: Vec<Event>) -> Self {
+        Self { ahead: events.into(), ..Self::new(reader, None) }
+    }
+
     pub(crate) fn empty(kind: Kind) -> Self {
         Self { kind, reader: None, ahead: VecDeque::new(), committer: None, kept: Vec::new() }
     }

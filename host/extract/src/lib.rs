@@ -30,6 +30,7 @@ mod scheduler;
 mod scoring;
 mod supervisor;
 mod target;
+mod want;
 
 pub use answers::Answers;
 pub use draft::{Draft, Tried};
@@ -43,3 +44,4 @@ pub use run::{extract, retry};
 pub use scoring::{Tested, score, test_examples};
 pub use supervisor::Proposal;
 pub use target::Target;
+pub use want::{Flags, Planned, plan};

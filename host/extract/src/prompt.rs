@@ -25,6 +25,9 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "fill",
         "fill-invalid",
         "fill-system",
+        "plan",
+        "plan-feedback",
+        "plan-system",
         "read",
         "read-system",
         "support"

@@ -44,6 +44,9 @@ pub struct Report {
     pub audit: BTreeMap<String, Agreement>,
     /// What a person should look at, each in a few words. Empty if nothing.
     pub attention: Vec<String>,
+    /// The warnings about inputs that may be missing, for a caller that sees no warnings.
+    #[serde(skip)]
+    pub gaps: Vec<String>,
     /// Why the run failed, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -111,7 +114,7 @@ impl Report {
         *self.errors.entry(kind.to_owned()).or_default() += 1;
     }
 
-    pub(crate) fn flag(&mut self, what: impl Into<String>) {
+    pub fn flag(&mut self, what: impl Into<String>) {
         let what = what.into();
         if !self.attention.contains(&what) {
             self.attention.push(what);

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use trommel_error::hinted;
 use trommel_net::Client;
 
+use crate::address::variant_url;
 use crate::source_ref::{Location, SourceRef, url_id};
 
 /// What a reader may open, whether it is named directly or by a list, glob, sitemap or link.
@@ -12,7 +13,7 @@ use crate::source_ref::{Location, SourceRef, url_id};
 pub struct Access {
     pub(crate) client: Client,
     /// Where relative paths start.
-    pub(crate) root: PathBuf,
+    pub root: PathBuf,
     scope: Scope,
 }
 
@@ -44,6 +45,7 @@ impl Access {
         match &source.location {
             Location::Stdin => "-".into(),
             Location::Url(url) => url_id(url),
+            Location::Post(url, body) => url_id(&variant_url(url, "post", body)),
             Location::Path(path) => {
                 let path = trommel_files::within(&self.root, path).into_os_string();
                 path.into_string()

@@ -25,9 +25,17 @@ pub type Pending = Box<dyn FnOnce() -> Result<Fetched> + Send>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Expected {
     Page,
+    /// One that may not redirect to another site.
+    SitePage,
     /// It is left alone if robots.txt forbids it, but fetched if robots.txt cannot be read.
     Unknown,
     Data,
+}
+
+impl Expected {
+    pub(crate) fn is_page(self) -> bool {
+        matches!(self, Self::Page | Self::SitePage)
+    }
 }
 
 pub struct Fetched {
@@ -37,6 +45,11 @@ pub struct Fetched {
     pub content_type: Option<String>,
     /// When its bytes last changed, if that is known.
     pub modified: Option<SystemTime>,
+    /// The link to a next page that came beside it.
+    pub next: Option<String>,
+    /// Sentences about what it may lack, and about what else happened.
+    pub missing: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub enum Body {
@@ -47,6 +60,7 @@ pub enum Body {
 
 impl From<Body> for Fetched {
     fn from(body: Body) -> Self {
-        Self { body, url: None, content_type: None, modified: None }
+        let (missing, warnings) = Default::default();
+        Self { body, url: None, content_type: None, modified: None, next: None, missing, warnings }
     }
 }

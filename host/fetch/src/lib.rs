@@ -4,6 +4,7 @@
 //! hands each to the [`Fetch`] that knows its kind of location, within an [`Access`].
 
 mod access;
+mod address;
 mod fetch;
 mod fetcher;
 mod group;
@@ -11,12 +12,15 @@ mod http;
 mod local;
 mod pattern;
 mod prefetch;
+mod render;
 mod source_ref;
 
 pub use access::Access;
+pub use address::{OffSite, is_same_site, page_key};
 pub use fetch::{Body, Expected, Fetch, Fetched, Pending};
 pub use fetcher::Fetcher;
 pub use group::{Group, Source, usual_extension};
 pub use http::{Disallowed, Options};
 pub use prefetch::Prefetch;
+pub use render::{Render, find_browser};
 pub use source_ref::{Location, SourceRef, extension_of, url_id};

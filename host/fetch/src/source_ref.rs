@@ -11,6 +11,10 @@ pub struct SourceRef {
     /// As the user gave it, but for credentials.
     pub name: String,
     pub location: Location,
+    /// It may not lead to another site.
+    pub is_confined: bool,
+    /// The HTML of the entry that links to it in a listing.
+    pub listing: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -18,9 +22,36 @@ pub enum Location {
     Stdin,
     Path(PathBuf),
     Url(Url),
+    /// With the body that is sent.
+    Post(Url, String),
+}
+
+impl Location {
+    pub fn url(&self) -> Option<&Url> {
+        match self {
+            Self::Url(url) | Self::Post(url, _) => Some(url),
+            Self::Stdin | Self::Path(_) => None,
+        }
+    }
+
+    pub fn body(&self) -> Option<&String> {
+        if let Self::Post(_, body) = self { Some(body) } else { None }
+    }
 }
 
 impl SourceRef {
+    fn new(name: String, location: Location) -> Self {
+        Self { name, location, is_confined: false, listing: None }
+    }
+
+    /// The same URL as a POST, if there is a `body`.
+    pub fn posting(mut self, body: Option<String>) -> Self {
+        if let Some((url, body)) = self.url().zip(body) {
+            self.location = Location::Post(url.clone(), body);
+        }
+        self
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let location = match text.split_once("://") {
             None if text == "-" => Location::Stdin,
@@ -33,11 +64,11 @@ impl SourceRef {
             }
             _ => Location::Path(text.into()),
         };
-        Ok(Self { name: text.into(), location })
+        Ok(Self::new(text.into(), location))
     }
 
     pub fn file(path: PathBuf) -> Self {
-        Self { name: path.display().to_string(), location: Location::Path(path) }
+        Self::new(path.display().to_string(), Location::Path(path))
     }
 
     /// A web address. What a fetched document links to is never a file.
@@ -53,14 +84,11 @@ impl SourceRef {
         let name = without_credentials(
             if as_given { text.into() } else { String::from(public(&url)) }.as_str(),
         );
-        Ok(Self { name, location: Location::Url(url) })
+        Ok(Self::new(name, Location::Url(url)))
     }
 
     pub fn url(&self) -> Option<&Url> {
-        match &self.location {
-            Location::Url(url) => Some(url),
-            Location::Stdin | Location::Path(_) => None,
-        }
+        self.location.url()
     }
 
     /// Sorts the rotated copies of a log from the oldest to the live one: `a.log-20250331`, or
@@ -79,7 +107,7 @@ impl SourceRef {
         match &self.location {
             Location::Stdin => String::new(),
             Location::Path(path) => extension_of(path),
-            Location::Url(url) => extension_of(url.path()),
+            Location::Url(url) | Location::Post(url, _) => extension_of(url.path()),
         }
     }
 }

@@ -27,9 +27,13 @@ pub fn authoring_tools(
         settings: settings.clone(),
         open: Mutex::default(),
     });
-    let specs: [ToolSpec; 3] =
+    let [brief, attempt, save]: [ToolSpec; 3] =
         serde_json::from_str(include_str!("authoring.json")).expect("the descriptions are valid");
-    let steps = specs.into_iter().zip([Step::Brief, Step::Try, Step::Save]);
+    let steps = [SourceArguments::with_reach(brief), attempt, save].into_iter().zip([
+        Step::Brief,
+        Step::Try,
+        Step::Save,
+    ]);
     steps.map(|(spec, step)| Arc::new(Tool { spec, step, drafts: drafts.clone() }) as _).collect()
 }
 

@@ -46,10 +46,18 @@ impl Client {
     /// A client that reaches only what is granted, never through a proxy. A secret grants nothing.
     pub fn guarded(grants: impl IntoIterator<Item = Grant>, secrets: Vec<Secret>) -> Self {
         Self {
-            guard: Some(Guard(grants.into_iter().collect())),
+            guard: Some(Guard::Granted(grants.into_iter().collect())),
             mask: Mask::new(&secrets),
             secrets: secrets.into(),
             pools: Arc::default(),
+        }
+    }
+
+    /// This client, but kept from private addresses unless they are granted.
+    pub fn public_only(&self) -> Self {
+        match self.guard {
+            Some(_) => self.clone(),
+            None => Self { guard: Some(Guard::Public), ..Self::open() },
         }
     }
 
@@ -103,7 +111,7 @@ impl Client {
     fn route(&self, url: &Url) -> Result<Route, Error> {
         let (host, port) = endpoint(url).ok_or_else(|| Error::NotHttp(url.to_string()))?;
         // A proxy resolves names itself, out of the guard's sight, and has a loopback of its own.
-        let may_use_proxy = self.guard.is_none() && !is_loopback(&host);
+        let may_use_proxy = !matches!(self.guard, Some(Guard::Granted(_))) && !is_loopback(&host);
         if let Some(guard) = &self.guard {
             guard.check(host, port)?;
         }

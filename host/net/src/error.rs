@@ -20,6 +20,10 @@ pub enum Error {
     Timeout(Duration),
     #[error("gave up after {0} redirects")]
     TooManyRedirects(usize),
+    #[error("its certificate is signed by an authority that this system does not know")]
+    UnknownAuthority,
+    #[error("its certificate is not valid: {0}")]
+    Certificate(String),
     #[error("could not connect: {0}")]
     Connect(String),
     #[error("the transfer failed: {0}")]
@@ -32,6 +36,14 @@ impl From<reqwest::Error> for Error {
         let mut cause: &(dyn std::error::Error + 'static) = &error;
         while let Some(source) = cause.source() {
             cause = source;
+        }
+        // rustls's error is inside an `io::Error`, which does not give it as a source.
+        if let Some((_, fault)) = cause.to_string().split_once("invalid peer certificate: ") {
+            return if fault.contains("UnknownIssuer") {
+                Self::UnknownAuthority
+            } else {
+                Self::Certificate(fault.into())
+            };
         }
         match cause.downcast_ref::<Denied>() {
             Some(denied) => Self::Denied(denied.clone()),
@@ -47,6 +59,8 @@ impl Retryable for Error {
             Self::Status { retry, .. } => *retry,
             Self::Timeout(_) | Self::Connect(_) | Self::Transfer(_) => Retry::Soon,
             Self::Denied(_)
+            | Self::UnknownAuthority
+            | Self::Certificate(_)
             | Self::NotHttp(_)
             | Self::TooLarge { .. }
             | Self::TooManyRedirects(_) => Retry::Never,

@@ -59,13 +59,14 @@ impl Client {
     }
 
     async fn follow(&self, first: &Url, options: &Options) -> Result<Response, Error> {
-        let mut redirects = Redirects::new(first, options.headers.clone());
+        let mut redirects =
+            Redirects::new(first, options.headers.clone(), Default::default(), None);
         loop {
             let response = redirects.request(self, HeaderMap::new(), options.timeout).await?;
             if !response.is_redirect() {
                 return Ok(response);
             }
-            redirects.follow(&response.headers)?;
+            redirects.follow(response.status, &response.headers)?;
         }
     }
 }

@@ -33,11 +33,22 @@ impl Denied {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Guard(pub(crate) Arc<[Grant]>);
+pub(crate) enum Guard {
+    Granted(Arc<[Grant]>),
+    /// Any host on the public internet, and the proxies that lead there.
+    Public,
+}
 
 impl Guard {
     pub(crate) fn check(&self, host: Host, port: u16) -> Result<(), Denied> {
-        if self.0.iter().any(|grant| grant.allows(&host, port)) {
+        let is_allowed = match (self, &host) {
+            (Self::Granted(grants), _) => grants.iter().any(|grant| grant.allows(&host, port)),
+            (Self::Public, Host::Ipv4(address)) => is_public((*address).into()),
+            (Self::Public, Host::Ipv6(address)) => is_public((*address).into()),
+            // A proxy would resolve it out of sight.
+            (Self::Public, Host::Domain(name)) => !is_private_name(name) && !is_proxy(name),
+        };
+        if is_allowed {
             return Ok(());
         }
         Err(Denied { grant: Grant::needed(host, port), via: None })
@@ -49,6 +60,7 @@ impl Guard {
         let (admitted, refused): (Vec<_>, Vec<_>) = found.into_iter().partition(|&address| {
             is_public(address)
                 || (address.is_loopback() && is_loopback(&Host::Domain(name)))
+                || (matches!(self, Self::Public) && is_proxy(name))
                 || self.check(host_of(address), port).is_ok()
         });
         match refused.first() {
@@ -58,6 +70,20 @@ impl Guard {
             _ => Ok(admitted),
         }
     }
+}
+
+fn is_private_name(name: &str) -> bool {
+    let ending = name.trim_end_matches('.').rsplit_once('.').map(|(_, ending)| ending);
+    ending.is_none_or(|it| {
+        ["localhost", "local", "internal", "lan", "home", "corp", "arpa"].contains(&it)
+    })
+}
+
+fn is_proxy(name: &str) -> bool {
+    let variables =
+        ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+    let mut proxies = variables.iter().filter_map(|variable| std::env::var(variable).ok());
+    proxies.any(|proxy| proxy.split(['/', ':', '@']).any(|part| part == name))
 }
 
 /// Checks the very addresses that the connection will use, so a name cannot change in between.
@@ -82,11 +108,21 @@ mod tests {
     use super::*;
 
     fn admit(grants: &str, name: &str, port: u16, found: &str) -> String {
-        let guard = Guard(grants.split(' ').map(|grant| grant.parse().unwrap()).collect());
+        let guard = Guard::Granted(grants.split(' ').map(|grant| grant.parse().unwrap()).collect());
         match guard.admit(name, port, found.split(' ').map(|ip| ip.parse().unwrap()).collect()) {
             Ok(admitted) => format!("{admitted:?}"),
             Err(denied) => format!("needs {}", denied.grant),
         }
+    }
+
+    #[test]
+    fn a_public_guard_refuses_private_names_and_addresses() {
+        let allows = |host| Guard::Public.check(Host::parse(host).unwrap(), 80).is_ok();
+        let private =
+            ["localhost", "a.localhost.", "wiki", "db.internal", "10.0.0.1", "0x7f.1", "[::1]"];
+        assert_eq!(private.map(allows), [false; 7]);
+        assert_eq!(["a.test", "1.2.3.4"].map(allows), [true; 2]);
+        assert!(Guard::Public.admit("a.test", 80, vec![[10, 0, 0, 1].into()]).is_err());
     }
 
     #[test]

@@ -9,6 +9,7 @@
 
 mod address;
 mod client;
+mod cookies;
 mod error;
 mod fetch;
 mod grant;
@@ -19,6 +20,7 @@ mod retry;
 mod secret;
 
 pub use client::Client;
+pub use cookies::{Cookies, share_cookies};
 pub use error::Error;
 pub use fetch::{Fetched, Options};
 pub use grant::Grant;

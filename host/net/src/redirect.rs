@@ -3,38 +3,32 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use cookie_store::CookieStore;
-use http::header::{ACCEPT, ACCEPT_LANGUAGE, COOKIE, LOCATION, SET_COOKIE, USER_AGENT};
-use http::{HeaderMap, HeaderName, Method, StatusCode};
+use http::header::{ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, LOCATION, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
-use crate::{Client, Error, Response, Retry};
+use crate::{Client, Cookies, Error, Response, Retry};
 
 const MAX_REDIRECTS: usize = 10;
 
 /// The headers that follow a redirect to another origin. Any other could be a credential.
 const HARMLESS: [HeaderName; 3] = [ACCEPT, ACCEPT_LANGUAGE, USER_AGENT];
 
-/// A GET, and where redirects have led it so far.
+/// A GET or POST, and where redirects have led it so far.
 pub struct Redirects {
     first: Url,
     url: Url,
     headers: HeaderMap,
-    /// Those that the redirects have set.
-    cookies: CookieStore,
+    cookies: Cookies,
+    body: Option<String>,
     count: usize,
 }
 
 impl Redirects {
-    pub fn new(url: &Url, headers: HeaderMap) -> Self {
-        Self {
-            first: url.clone(),
-            url: url.clone(),
-            headers,
-            cookies: CookieStore::default(),
-            count: 0,
-        }
+    /// With a `body`, it is a POST.
+    pub fn new(url: &Url, headers: HeaderMap, cookies: Cookies, body: Option<String>) -> Self {
+        Self { first: url.clone(), url: url.clone(), headers, cookies, body, count: 0 }
     }
 
     /// What is to be requested next.
@@ -52,8 +46,10 @@ impl Redirects {
     ) -> Result<Response, Error> {
         let mut headers = self.headers();
         headers.extend(more);
-        let response =
-            client.hop(Method::GET, self.url.clone(), headers, Bytes::new(), patience).await?;
+        let method = if self.body.is_some() { Method::POST } else { Method::GET };
+        let body = self.body.clone().map(Bytes::from).unwrap_or_default();
+        let response = client.hop(method, self.url.clone(), headers, body, patience).await?;
+        self.cookies.keep(&self.url, &response.headers);
         let status = response.status;
         if status.is_success() || status == StatusCode::NOT_MODIFIED || response.is_redirect() {
             return Ok(response);
@@ -62,19 +58,18 @@ impl Redirects {
     }
 
     /// Moves on to where the headers of a redirect lead.
-    pub fn follow(&mut self, redirect: &HeaderMap) -> Result<(), Error> {
+    pub fn follow(&mut self, status: StatusCode, redirect: &HeaderMap) -> Result<(), Error> {
         self.count += 1;
         if self.count > MAX_REDIRECTS {
             return Err(Error::TooManyRedirects(MAX_REDIRECTS));
-        }
-        for cookie in redirect.get_all(SET_COOKIE) {
-            // A browser ignores a bad one too.
-            let _ = self.cookies.parse(&String::from_utf8_lossy(cookie.as_bytes()), &self.url);
         }
         // Its bytes go back as they came, whatever their encoding.
         let location = redirect.get(LOCATION).map_or(&[][..], |location| location.as_bytes());
         let location = percent_encode(location, CONTROLS).to_string();
         self.url = self.url.join(&location).map_err(|_| Error::NotHttp(location))?;
+        // A body may hold a password.
+        let repeats = matches!(status.as_u16(), 307 | 308) && same_party(&self.first, &self.url);
+        self.body.take_if(|_| !repeats);
         Ok(())
     }
 
@@ -83,18 +78,12 @@ impl Redirects {
         let sent = self.headers.iter().filter(|(name, _)| is_trusted || HARMLESS.contains(name));
         let mut headers: HeaderMap =
             sent.map(|(name, value)| (name.clone(), value.clone())).collect();
-        let set: Vec<_> = self.cookies.get_request_values(&self.url).collect();
-        let given = headers.get_all(COOKIE).iter().filter_map(|cookies| cookies.to_str().ok());
-        let given = given.flat_map(|it| it.split(';')).filter_map(|it| it.trim().split_once('='));
-        let kept = given.filter(|(name, _)| set.iter().all(|(newer, _)| newer != name));
-        let all: Vec<_> = kept
-            .chain(set.iter().copied())
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
-        if !set.is_empty()
-            && let Ok(cookies) = all.join("; ").parse()
-        {
-            headers.insert(COOKIE, cookies);
+        self.cookies.attach(&self.url, &mut headers);
+        if let Some(body) = &self.body {
+            let is_json = body.trim_start().starts_with(['{', '[']);
+            let usual =
+                if is_json { "application/json" } else { "application/x-www-form-urlencoded" };
+            headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(usual));
         }
         headers
     }

@@ -267,6 +267,17 @@ impl Batch {
         subset
     }
 
+    /// Its pages as a guest takes them, if any has an entry of a listing to be left off.
+    pub fn without_listings(&self) -> Option<Self> {
+        let parts = |index| page::split_listing(self.text(index));
+        (0..self.len()).find_map(|index| parts(index).1)?;
+        let mut pages = Self::default();
+        for index in 0..self.len() {
+            pages.push(self.provenance(index), Position::Whole, parts(index).0, None);
+        }
+        Some(pages)
+    }
+
     pub fn item(&self, index: usize) -> Item {
         let url = self.url(index).map(str::to_owned);
         Item { origin: self.origin(index), url, text: self.text(index).to_owned() }

@@ -11,6 +11,7 @@ use url::Url;
 use crate::archive;
 use crate::batch::Provenance;
 use crate::kind::Kind;
+use crate::limits::DOCUMENT_BYTES;
 use crate::line_ends::with_line_feeds;
 use crate::sniff::{self, HEAD, Shape};
 use crate::stream::{Flow, Stream};
@@ -31,6 +32,10 @@ pub struct Document<'a> {
     pub encoding: Option<&'static Encoding>,
     /// A reader plugin made it.
     pub is_converted: bool,
+    /// The HTML of the entry that links to it in a listing.
+    pub listing: Option<String>,
+    /// The link to a next page that came beside it.
+    pub next: Option<String>,
     pub stream: Stream<'a>,
 }
 
@@ -52,6 +57,17 @@ impl Document<'_> {
             self.extension = extension.into();
         }
         Ok(self)
+    }
+
+    /// All of its bytes, unless they are too many or end in an error. They can still be read.
+    pub fn whole(&mut self) -> Option<&[u8]> {
+        self.stream.fill_to(DOCUMENT_BYTES + 1);
+        (self.stream.flow() == Flow::Ended).then(|| self.stream.buffer())
+    }
+
+    /// Its first bytes.
+    pub fn head(&self) -> &[u8] {
+        self.stream.buffer()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -35,7 +35,7 @@ pub use bookmark::{Bookmark, Resume, Unended};
 pub use document::Document;
 pub use event::{Event, Finished, Gap, Message, Outline, Status};
 pub use kind::{Kind, Syntax};
-pub use page::{Link, check_selector, parse_html, readable_page};
+pub use page::{Html, ListingEntry, Selector, parse_html, readable_page, split_listing};
 pub use plugin::{Contents, Convert, Format, Plugin, Plugins};
 pub use reader::{Ending, LinkedPages, Options, Quoting, Reader, Reading, TableOptions};
 pub use readers::reader_for;

@@ -115,7 +115,7 @@ impl Plugin {
         let encoding = document.labels().named().map(|encoding| encoding.name());
         let context = json!({ "sheet": reading.options.sheet, "encoding": encoding }).to_string();
         let provenance = document.provenance();
-        let Document { name, id, url, stream, .. } = document;
+        let Document { name, id, url, listing, stream, .. } = document;
         let bytes = stream.into_document()?;
         let Contents { parts, missing, warnings } = match self.code.convert(&bytes, &context)? {
             Ok(contents) => contents,
@@ -163,9 +163,11 @@ impl Plugin {
                 modified: None,
                 encoding: Some(UTF_8),
                 is_converted: true,
+                listing: listing.clone(),
+                next: None,
                 stream: Stream::of_member(Cursor::new(text), &expansion)?,
             };
-            if let Ending::Read | Ending::Continued(_) = reader.read(part.read_head()?, reading)? {
+            if let Ending::Read = reader.read(part.read_head()?, reading)? {
                 ending = Ending::Read;
             }
         }

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 
 use crate::bookmark::Resume;
 use crate::document::Document;
-use crate::page::Link;
 use crate::sender::BatchSender;
 
 /// Turns one kind of document into inputs.
@@ -39,8 +38,6 @@ pub struct Options {
     pub sheet: Option<String>,
     /// Matches the first line of each entry, where entries span lines.
     pub starts: Option<regex::bytes::Regex>,
-    /// A CSS selector for a page's link to the next one.
-    pub next: Option<String>,
     /// Leaves out older feed entries and sitemap pages.
     pub since: Option<Timestamp>,
     /// Adds each feed entry's linked page to it, as `page`.
@@ -108,6 +105,4 @@ pub enum Ending {
     Read,
     /// Why it gave nothing, to follow its name.
     Empty(&'static str),
-    /// It goes on in another.
-    Continued(Link),
 }

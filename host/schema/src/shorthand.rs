@@ -5,17 +5,24 @@ use serde_json::{Map, Value, json};
 use trommel_error::{Hint, hinted};
 
 const EXAMPLE: &str = "write it like `--fields 'title, price:number, tags:list, note?'`";
-const TYPES: &str = "the types are text, integer, number, bool, list, date, datetime and url";
+const TYPES: &str = "the types are text, integer, number, bool, list, date, datetime, url and ip; \
+                     a list of one, as `list[number]`; or choices, as `new|used`";
 
 /// The JSON Schema that `shorthand` stands for.
 pub(crate) fn expand(shorthand: &str) -> Result<Value> {
     let (mut properties, mut required) = (Map::new(), Vec::new());
-    for entry in shorthand.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty()) {
+    for (entry, description) in entries(shorthand).hint(EXAMPLE)? {
         let (name, kind, is_optional) = split(entry).hint(EXAMPLE)?;
         let mut schema = schema_of(kind).ok_or_else(|| {
             hinted(anyhow!("the field `{name}` has the unknown type `{kind}`"), TYPES)
         })?;
+        if let Some(description) = description {
+            schema["description"] = description.into();
+        }
         if is_optional {
+            if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+                choices.push(Value::Null);
+            }
             schema["type"] = json!([schema["type"], "null"]);
             schema["default"] = Value::Null;
         } else {
@@ -38,6 +45,33 @@ pub(crate) fn expand(shorthand: &str) -> Result<Value> {
     }))
 }
 
+/// Each field, with the description that follows it in double quotes.
+fn entries(mut rest: &str) -> Result<Vec<(&str, Option<&str>)>> {
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let (entry, after) = rest.split_at(rest.find([',', '\n', '"']).unwrap_or(rest.len()));
+        let (entry, mut description) = (entry.trim(), None);
+        rest = after;
+        if let Some(quoted) = rest.strip_prefix('"') {
+            ensure!(
+                !entry.is_empty() && !entry.contains(['{', '[']) || entry.ends_with([']', '?']),
+                "`{entry}\"` in `--fields` is not a name"
+            );
+            let Some((text, after)) = quoted.split_once('"') else {
+                bail!("the description of `{entry}` in `--fields` lacks its closing quote")
+            };
+            (description, rest) = (Some(text), after.trim_start_matches([' ', '\t', '\r']));
+            ensure!(
+                rest.is_empty() || rest.starts_with([',', '\n']),
+                "`{entry}` in `--fields` lacks a comma"
+            );
+        }
+        rest = rest.get(1..).unwrap_or_default();
+        entries.extend((!entry.is_empty()).then_some((entry, description)));
+    }
+    Ok(entries)
+}
+
 /// The name, the type, and whether a `?` follows either.
 fn split(entry: &str) -> Result<(&str, &str, bool)> {
     fn unmark(text: &str) -> (&str, bool) {
@@ -50,11 +84,27 @@ fn split(entry: &str) -> Result<(&str, &str, bool)> {
     // These betray JSON, another separator or a forgotten comma, not an odd name.
     let is_stray = |c: char| c.is_control() || "?;{}[]\"=".contains(c);
     ensure!(!name.contains(is_stray), "`{name}` in `--fields` is not a name");
-    ensure!(!kind.contains([':', ' ', ';']), "`{entry}` in `--fields` lacks a comma");
+    let has_two = kind.contains([':', ';']) || (kind.contains(' ') && !kind.contains('|'));
+    ensure!(!has_two, "`{entry}` in `--fields` lacks a comma");
     Ok((name, kind, name_marked || kind_marked))
 }
 
 fn schema_of(kind: &str) -> Option<Value> {
+    let inner = kind
+        .split_once('[')
+        .filter(|(outer, _)| ["list", "array"].contains(&&*outer.to_lowercase()));
+    if let Some((_, inner)) = inner {
+        return Some(
+            json!({ "type": "array", "items": schema_of(inner.strip_suffix(']').filter(|it| !it.contains('['))?)? }),
+        );
+    }
+    if kind.contains('|') {
+        let mut choices = Vec::new();
+        for choice in kind.split('|').map(str::trim) {
+            (!choice.is_empty() && !choices.contains(&choice)).then(|| choices.push(choice))?;
+        }
+        return Some(json!({ "type": "string", "enum": choices }));
+    }
     Some(match &*kind.to_ascii_lowercase() {
         "text" | "string" | "str" => json!({ "type": "string" }),
         "integer" | "int" => json!({ "type": "integer" }),
@@ -64,6 +114,7 @@ fn schema_of(kind: &str) -> Option<Value> {
         "date" => json!({ "type": "string", "format": "date" }),
         "datetime" => json!({ "type": "string", "format": "date-time" }),
         "url" => json!({ "type": "string", "format": "uri" }),
+        "ip" => json!({ "type": "string", "anyOf": [{ "format": "ipv4" }, { "format": "ipv6" }] }),
         _ => return None,
     })
 }

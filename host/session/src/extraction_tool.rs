@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::future::BoxFuture;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trommel_extract::{Host, Job, Output, Report, Settings, Target};
 use trommel_fetch::Access;
 use trommel_journal::Status;
 use trommel_read::Kind;
 use trommel_sandbox::Limits;
 use trommel_schema::Schema;
-use trommel_source::{Options, Sources};
+use trommel_source::{Options, Reach, Sources};
 use trommel_toolbox::{Grants, NativeTool, Reply, ToolSpec, Toolbox};
 
 use crate::model::ModelChoice;
@@ -39,9 +39,24 @@ pub struct SourceArguments {
     #[serde(rename = "as")]
     kind: Option<Kind>,
     limit: Option<u64>,
+    items: Option<String>,
+    #[serde(rename = "match")]
+    matching: Option<String>,
+    #[serde(flatten)]
+    reach: Reach,
 }
 
 impl SourceArguments {
+    /// `spec` with the arguments that say how the inputs are reached.
+    pub fn with_reach(mut spec: ToolSpec) -> ToolSpec {
+        let reach: Map<_, _> =
+            serde_json::from_str(include_str!("reach.json")).expect("it is valid");
+        reach
+            .into_iter()
+            .for_each(|(name, argument)| spec.input_schema["properties"][name] = argument);
+        spec
+    }
+
     pub fn schema(&self) -> Result<Option<Schema>> {
         let whole = self.schema.clone().map(Schema::from_value);
         whole.or_else(|| self.fields.as_deref().map(Schema::from_fields)).transpose()
@@ -61,7 +76,13 @@ impl SourceArguments {
         }
         Ok(Sources {
             names: vec![self.source.clone()],
-            options: Options { kind: self.kind, ..Options::default() },
+            options: Options {
+                kind: self.kind,
+                matching: self.matching.as_deref().map(str::parse).transpose()?,
+                reach: self.reach.clone(),
+                read: trommel_read::Options { items: self.items.clone(), ..Default::default() },
+                ..Options::default()
+            },
             access: Access::granted(root.into(), client, grants.readable().map(Path::to_owned)),
             plugins: session.readers(None, limits).await?,
         })
@@ -114,7 +135,8 @@ impl NativeTool for StandaloneExtraction {
 }
 
 fn spec() -> ToolSpec {
-    serde_json::from_str(include_str!("extraction_tool.json")).expect("the description is valid")
+    let spec = serde_json::from_str(include_str!("extraction_tool.json"));
+    SourceArguments::with_reach(spec.expect("the description is valid"))
 }
 
 impl ExtractionTool {
@@ -156,6 +178,7 @@ impl ExtractionTool {
         {
             message += &format!("\n{error}");
         }
+        message.extend(report.gaps.iter().flat_map(|gap| ["\n", gap]));
         Ok(Reply { message, data: json!(records) })
     }
 }

@@ -11,6 +11,7 @@ mod request;
 mod schema;
 mod session;
 pub mod values;
+mod want;
 
 pub use extraction_tool::{ExtractionTool, SourceArguments};
 pub use model::ModelChoice;

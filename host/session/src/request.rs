@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use futures::FutureExt;
 use serde_json::json;
 use trommel_error::{ErrorKind, of_kind, usage};
-use trommel_extract::{Answers, Job, Output, Report, Settings, Target};
+use trommel_extract::{Answers, Job, Output, Planned, Report, Settings, Target};
 use trommel_files::{named_file, write_named};
 use trommel_journal::Status;
 
@@ -21,6 +21,8 @@ pub struct Request {
     pub reading: trommel_source::Options,
     pub reader: Option<PathBuf>,
     pub schema: Option<SchemaSource>,
+    /// What the user wants, in place of a schema.
+    pub want: Option<String>,
     pub extractor: Option<PathBuf>,
     pub direct: bool,
     /// A file of known answers.
@@ -58,19 +60,43 @@ impl Session {
             None if request.direct => Target::Direct,
             None => Target::default(),
         };
-        let schema = self.schema(request.schema).await.and_then(|it| target.schema(&self.root, it));
+        let schema = match &request.want {
+            Some(_) => Ok(None),
+            None => self
+                .schema(request.schema)
+                .await
+                .and_then(|it| target.schema(&self.root, it))
+                .map(Some),
+        };
         let schema = schema.map_err(of_kind(ErrorKind::Schema))?;
-        if let Some(path) = &request.examples {
-            settings.answers = Answers::load(&self.root.join(path), &schema)?;
+        if let Some((path, schema)) = request.examples.as_ref().zip(schema.as_ref()) {
+            settings.answers = Answers::load(&self.root.join(path), schema)?;
         }
         let readers = self.readers(request.reader.as_deref(), settings.limits).boxed().await;
         let sources = self.sources(sources, reading, readers.map_err(of_kind(ErrorKind::Source))?);
-        let job = Job { sources, schema, schema_file, target, output, settings };
 
         let run = self.start_run("extract").await?;
         let result = async {
             let model = self.model(&model, &run).map_err(of_kind(ErrorKind::Model))?;
             let host = self.host(&run, model)?;
+            let (sources, schema, target) = match schema {
+                Some(schema) => (sources, schema, target),
+                None => {
+                    let want = request.want.as_deref().unwrap_or_default();
+                    match self
+                        .plan(&host, want, &sources, &target, &settings, report)
+                        .boxed()
+                        .await?
+                    {
+                        Some(Planned { sources, schema, target, .. }) => (sources, schema, target),
+                        None => {
+                            report.flag("a job that was not run");
+                            return Ok(());
+                        }
+                    }
+                }
+            };
+            let job = Job { sources, schema, schema_file, target, output, settings };
             // Boxed, or a caller's future is too deep for the compiler's default limit.
             trommel_extract::extract(&host, job, report).boxed().await
         };

@@ -5,11 +5,17 @@
 //! [`InputStream`].
 
 mod accounts;
-mod listing;
+mod doubts;
+mod frontier;
+mod link;
 mod opener;
 mod options;
+mod paging;
+mod reach;
 mod stream;
 mod traversal;
 
+pub use frontier::{is_logout, url_pattern};
 pub use options::{Options, Sources};
+pub use reach::Reach;
 pub use stream::{InputStream, open};

@@ -1,17 +1,22 @@
 //! From a source's name to a document.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use encoding_rs::Encoding;
 use trommel_error::{cause, hinted};
 use trommel_fetch::{
     Access, Body, Disallowed, Expected, Fetched, Fetcher, Pending, Prefetch, Source, SourceRef,
 };
-use trommel_read::{BatchSender, Document, Kind, LinkedPages, Stream, by_extension, readable_page};
+use trommel_read::{
+    BatchSender, Document, Gap, Kind, LinkedPages, Stream, by_extension, readable_page,
+};
 use url::{Position, Url};
+
+use crate::link::Referrer;
 
 const MOST_REFRESHES: usize = 5;
 
@@ -21,7 +26,12 @@ pub(crate) struct Opener {
     pub encoding: Option<&'static Encoding>,
     pub bytes_read: Arc<AtomicU64>,
     pub warnings: BatchSender,
+    pub fetches_left: Cell<u64>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("it redirects to a login page, `{0}`")]
+pub(crate) struct SentToLogin(String);
 
 impl Opener {
     /// Marks the sites of `sources` as named by the user.
@@ -31,11 +41,21 @@ impl Opener {
         }
     }
 
+    pub(crate) fn fetch(&self, source: &SourceRef, expected: Expected) -> Pending {
+        self.fetches_left.update(|left| left.saturating_sub(1));
+        self.fetcher.start(source, if source.is_confined { Expected::SitePage } else { expected })
+    }
+
+    /// Whether a trial has fetched all that it may.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.fetches_left.get() == 0
+    }
+
     /// Starts fetching `source` for a run of this `kind`, if that is known yet.
     pub(crate) fn start(&self, source: &Source, kind: Option<Kind>) -> Option<Pending> {
         match source {
-            Source::Single(single) => Some(self.fetcher.start(single, expected(single, kind))),
-            Source::List(list) => Some(self.fetcher.start(list, Expected::Data)),
+            Source::Single(single) => Some(self.fetch(single, expected(single, kind))),
+            Source::List(list) => Some(self.fetch(list, Expected::Data)),
             Source::Group(_) | Source::Broken { .. } => None,
         }
     }
@@ -48,8 +68,9 @@ impl Opener {
             let Some(target) = document.refresh().and_then(|link| link.resolve(Some(url))) else {
                 break;
             };
-            let target = SourceRef::link(target.as_str(), None)?;
-            let fetched = self.fetcher.start(&target, Expected::Unknown)();
+            let from = Referrer { source, url: Some(url), confines: source.is_confined };
+            let target = from.link("", Some(target))?;
+            let fetched = self.fetch(&target, Expected::Unknown)();
             let fetched = fetched.with_context(|| format!("it redirects to `{}`", target.name))?;
             document = self.document(source, fetched, &self.bytes_read)?;
         }
@@ -97,16 +118,23 @@ impl Opener {
     fn document(
         &self,
         source: &SourceRef,
-        Fetched { body, url, content_type, modified }: Fetched,
+        Fetched { body, url, content_type, modified, next, missing, warnings }: Fetched,
         bytes_read: &Arc<AtomicU64>,
     ) -> Result<Document<'static>> {
         if let Some((asked, login)) = source.url().zip(url.as_ref())
             && is_sent_to_login(asked, login)
         {
-            let error =
-                anyhow!("it redirects to a login page, `{}`", &login[..Position::AfterPath]);
-            return Err(hinted(error, "pass a fresh login with `--header 'NAME: VALUE'`"));
+            let error = SentToLogin(login[..Position::AfterPath].into()).into();
+            return Err(hinted(
+                error,
+                "pass a fresh login with `--header 'NAME: VALUE'` or `--cookies FILE`",
+            ));
         }
+        let name = &source.name;
+        for warning in missing.iter().map(|it| format!("`{name}`: {it}")) {
+            self.warnings.report_gap(Gap { warning, summary: "a page that may be incomplete" });
+        }
+        warnings.iter().for_each(|warning| self.warnings.warn(format!("`{name}`: {warning}")));
         let document = Document {
             name: source.name.clone(),
             id: self.access.id(source),
@@ -116,6 +144,8 @@ impl Opener {
             modified,
             encoding: self.encoding,
             is_converted: false,
+            listing: source.listing.clone(),
+            next,
             stream: match body {
                 Body::File(file) => Stream::of_file(file, bytes_read)?,
                 Body::Pipe(pipe) => Stream::of_pipe(pipe, bytes_read)?,
@@ -166,6 +196,7 @@ fn expected(source: &SourceRef, kind: Option<Kind>) -> Expected {
             || ["/feed", "/rss", "/atom"].iter().any(|end| path.ends_with(end))
     };
     match kind {
+        _ if source.listing.is_some() => Expected::Page,
         Some(kind) if kind.is_page() => Expected::Page,
         None if !is_named_as_data() => Expected::Unknown,
         _ => Expected::Data,

@@ -6,6 +6,9 @@ use trommel_error::{hinted, usage};
 use trommel_fetch::Access;
 use trommel_read::{Kind, Plugins};
 
+use crate::paging::Next;
+use crate::reach::Reach;
+
 /// What to read, how, and within which access.
 #[derive(Clone)]
 pub struct Sources {
@@ -30,6 +33,13 @@ pub struct Options {
     pub written: Vec<PathBuf>,
     /// The rotated copies of a log are read before it, oldest first.
     pub oldest_first: bool,
+    pub reach: Reach,
+    /// A model chose how to reach the inputs, so no link may leave its site.
+    pub is_confined: bool,
+    /// Nor may the sources redirect to another, as the user did not name them.
+    pub are_sources_chosen: bool,
+    /// The run only shows whether `reach` works, so it stops after a few hundred fetches.
+    pub is_trial: bool,
     pub fetch: trommel_fetch::Options,
     pub read: trommel_read::Options,
 }
@@ -63,6 +73,7 @@ impl Options {
         let cut = |items: &String| {
             if items.is_empty() || items.starts_with('/') { Kind::Json } else { Kind::Xml }
         };
+        let is_css = matches!(self.reach.next.as_deref().map(Next::parse), Some(Ok(Next::Link(_))));
         let demands = [
             self.read.items.as_ref().map(|items| ("--items", cut(items))),
             self.read.sheet.is_some().then_some(("--sheet", Kind::Csv)),
@@ -70,7 +81,8 @@ impl Options {
             self.read.starts.is_some().then_some(("--starts", Kind::Lines)),
             self.read.table.delimiter.is_some().then_some(("--delimiter", Kind::Csv)),
             self.read.table.header_row.is_some().then_some(("--header-row", Kind::Csv)),
-            self.read.next.is_some().then_some(("--next", Kind::Page)),
+            (is_css && self.reach.follow.is_empty()).then_some(("--next", Kind::Page)),
+            (self.reach.is_crawl() && self.matching.is_none()).then_some(("--crawl", Kind::Page)),
             self.read.fetch_links.then_some(("--fetch-links", Kind::Feed)),
         ];
         demands.into_iter().flatten()

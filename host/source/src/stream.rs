@@ -7,9 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use trommel_error::{render, usage};
 use trommel_fetch::Fetcher;
-use trommel_read::{
-    BatchSender, Event, Finished, Kind, Message, Outline, Plugin, Status, check_selector,
-};
+use trommel_read::{BatchSender, Event, Finished, Kind, Message, Outline, Plugin, Status};
 
 use crate::opener::Opener;
 use crate::options::Sources;
@@ -17,6 +15,7 @@ use crate::traversal::Traversal;
 
 /// How many events may wait for the pipeline. This bounds memory.
 const READ_AHEAD: usize = 4;
+const TRIAL_FETCHES: u64 = 200;
 
 /// The inputs of some sources, read ahead on a thread that stops when this is dropped.
 pub struct InputStream {
@@ -29,6 +28,15 @@ pub struct InputStream {
 /// Starts reading `sources`, and returns once one of them has opened. Fails if none does.
 pub async fn open(sources: Sources) -> Result<InputStream> {
     let Sources { names, mut options, access, plugins } = sources;
+    let links = options.reach.links()?;
+    options.fetch.render = options.reach.rendering();
+    options.fetch.crawl = (options.reach.is_crawl() && !options.is_trial).then(|| {
+        let (root, reach, matching) = (&access.root, &options.reach, &options.matching);
+        format!(
+            "{:?}",
+            (root.join(".").canonicalize().ok(), &names, reach, matching, &options.written)
+        )
+    });
     options.read.is_kind_stated = options.kind.is_some();
     if let Some(Plugin { name, format, .. }) = plugins.named().map(Arc::as_ref) {
         if let Some(kind) = options.stated_kind().filter(|kind| *kind != format.kind) {
@@ -42,7 +50,6 @@ pub async fn open(sources: Sources) -> Result<InputStream> {
     if let Some(kind) = options.stated_kind() {
         options.check(kind)?;
     }
-    options.read.next.as_deref().map(check_selector).transpose()?;
     let (channel, mut messages) = mpsc::channel(READ_AHEAD);
     let bytes_read = Arc::<AtomicU64>::default();
     let opener = Opener {
@@ -51,11 +58,12 @@ pub async fn open(sources: Sources) -> Result<InputStream> {
         encoding: options.read.encoding,
         bytes_read: Arc::clone(&bytes_read),
         warnings: BatchSender::new(channel.clone()),
+        fetches_left: (if options.is_trial { TRIAL_FETCHES } else { u64::MAX }).into(),
     };
     let mut sender = BatchSender::new(channel);
     sender.is_incremental = options.read.resume.is_some();
     sender.grep = options.read.grep.clone();
-    let traversal = Traversal::new(options.clone(), opener, plugins, sender);
+    let traversal = Traversal::new(options.clone(), links, opener, plugins, sender);
     // Not a task of the runtime, whose shutdown would wait for a read of stdin.
     std::thread::Builder::new().name("sources".into()).spawn(move || traversal.run(&names))?;
 

@@ -23,5 +23,5 @@ pub use drift::{Counts, Drift, Profile};
 pub use input::{Case, Format, Input, Outcome};
 pub use obstacle::{Obstacle, obstacle, obstacle_despite};
 pub use page::is_converted;
-pub use show::{Content, choose, excerpt, render_content, render_samples};
+pub use show::{Content, LinkGroup, choose, excerpt, link_groups, render_content, render_samples};
 pub use trial::{Finding, Severity, Trial};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::Value;
+use trommel_text::markup::{self, Token};
 
 use crate::page::{Node, Page, Region, is_converted};
 use crate::text::pattern;
@@ -44,8 +45,11 @@ pub fn obstacle(page: &str) -> Option<Obstacle> {
 /// Denied". It must speak of the obstacle twice, or the record must hold no more than that.
 pub fn obstacle_despite(page: &str, record: &Value) -> Option<Obstacle> {
     let mut texts = Vec::new();
-    // Most records show at once that their page has content, which saves parsing it.
-    if !has_only_texts(record, &mut texts) || texts.iter().any(|it| it.len() > MOST_TEXT) {
+    // Most records and pages show at once that there is content, which saves parsing them.
+    if !has_only_texts(record, &mut texts)
+        || texts.iter().any(|it| it.len() > MOST_TEXT)
+        || is_wordy(page)
+    {
         return None;
     }
     let Signs { announced, explained, headlines, text, .. } = signs(page)?;
@@ -56,6 +60,21 @@ pub fn obstacle_despite(page: &str, record: &Value) -> Option<Obstacle> {
     };
     let has_nothing_else = text.len() <= BARE_TEXT && !texts.iter().any(is_own);
     explained.and(announced).or(announced.or(explained).filter(|_| has_nothing_else))
+}
+
+/// Whether `page` has more than [`MOST_TEXT`] outside its links, menus and footers.
+fn is_wordy(page: &str) -> bool {
+    let is_apart = |name| markup::is_among(name, &["a", "nav", "footer", "select"]);
+    let (mut depth, mut length) = (0_usize, 0);
+    markup::tokens(page.as_bytes()).any(|token| {
+        match token {
+            Token::Open { name, .. } if is_apart(name) => depth += 1,
+            Token::Close { name } if is_apart(name) => depth = depth.saturating_sub(1),
+            Token::Text(text) if depth == 0 => length += text.trim_ascii().len(),
+            _ => {}
+        }
+        length > MOST_TEXT
+    })
 }
 
 /// Adds the texts in `value` to `texts`, and says whether it holds no number but 0.
@@ -103,7 +122,9 @@ fn signs(page: &str) -> Option<Signs> {
         let first = in_body.filter(|node| is_prose(node)).map(|node| node.text.clone()).next();
         headlines.extend(first.filter(|_| text.len() <= BARE_TEXT));
     }
-    let mut parts = headlines.iter().flat_map(|line| pattern!(r" [-–—|·:] |[:.!,]\s*").split(line));
+    let mut parts = headlines
+        .iter()
+        .flat_map(|line| pattern!(r" [-–—|·:] |[:!]\s*|[.,]+(?:\s+|$)").split(line));
     let asks_password = page
         .nodes
         .iter()

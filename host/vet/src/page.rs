@@ -6,8 +6,8 @@ use dom_query::NodeRef;
 
 use crate::text::{collapse, pattern};
 
-/// Elements with nothing in them to read. Scripts that hold JSON are the exception.
-const UNREAD: &[&str] = &["style", "svg", "noscript", "template", "iframe", "canvas", "map"];
+/// Elements with nothing in them to read. So are scripts, unless they hold data.
+const UNREAD: &[&str] = &["style", "svg", "template", "iframe", "canvas", "map"];
 
 const INLINE: &[&str] = &[
     "a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "em", "font", "i", "img", "ins",
@@ -152,16 +152,33 @@ impl Page {
     }
 }
 
+/// A script's JSON, or an object of the data that it gives names to.
+fn script_data(script: &NodeRef) -> Option<String> {
+    let code = script.text();
+    if script.attr("type").is_some_and(|it| it.contains("json")) {
+        return Some(collapse(&code));
+    }
+    let named = trommel_text::script::data(&code).map(|(name, json)| format!("\"{name}\":{json}"));
+    let named: Vec<_> = named.collect();
+    (!named.is_empty()).then(|| format!("{{{}}}", named.join(",")))
+}
+
 impl Node {
+    /// The names and values of the data in a script of code.
+    pub(crate) fn named_data(&self) -> Option<serde_json::Map<String, serde_json::Value>> {
+        let is_code =
+            self.tag == "script" && !self.attribute("type").is_some_and(|it| it.contains("json"));
+        is_code.then(|| serde_json::from_str(&self.text).ok())?
+    }
+
     fn element(source: &NodeRef) -> Option<Self> {
         let tag = source.node_name()?.to_string();
-        let holds_json = tag == "script" && source.attr("type").is_some_and(|t| t.contains("json"));
-        if UNREAD.contains(&tag.as_str()) || (tag == "script" && !holds_json) {
+        let text = if tag == "script" { script_data(source)? } else { String::new() };
+        if UNREAD.contains(&tag.as_str()) {
             return None;
         }
         let attributes =
             source.attrs().iter().map(|a| (a.name.local.to_string(), collapse(&a.value))).collect();
-        let text = if holds_json { collapse(&source.text()) } else { String::new() };
         Some(Self { tag, attributes, text, ..Self::default() })
     }
 
@@ -217,7 +234,8 @@ impl Node {
             Region::Consent
         } else if matches!(self.tag.as_str(), "nav" | "footer" | "select") || named(chrome) {
             Region::Chrome
-        } else if self.attribute("hidden").is_some()
+        } else if self.tag == "noscript"
+            || self.attribute("hidden").is_some()
             || self.attribute("style").is_some_and(undisplayed)
         {
             Region::Hidden

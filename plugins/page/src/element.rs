@@ -1,5 +1,6 @@
 //! The questions that a page and its elements answer.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::text::{Flow, Text, flow, with_text};
-use crate::{json_ld, label, selector};
+use crate::{json_ld, label, selector, table};
 
 /// An element of a [`Page`](crate::Page). It displays and serializes as its visible text.
 ///
@@ -101,6 +102,30 @@ impl Element {
             json_ld::read(&script.text(), &mut objects);
         }
         objects
+    }
+
+    /// The object or array that a script gives this name, as in `var name = […]`. Of several, the
+    /// longest. No script is run.
+    pub fn script_data(&self, name: &str) -> Option<Value> {
+        let name = name.rsplit('.').next().unwrap_or(name);
+        let longest = selector::all(self.node(), "script").into_iter().filter_map(|script| {
+            let code = script.text();
+            let literals = code.contains(name).then(|| trommel_text::script::literals(&code))?;
+            literals.filter(|(own, _)| *own == name).map(|(_, json)| json).max_by_key(String::len)
+        });
+        serde_json::from_str(&longest.max_by_key(String::len)?).ok()
+    }
+
+    /// The rows of the first matching table, each with its cells by their headings. Headings of
+    /// several rows are joined by a space, and a cell that spans is in each of its places.
+    #[track_caller]
+    pub fn rows(&self, css: &str) -> Vec<BTreeMap<String, Self>> {
+        self.first(css).map(|it| table::rows(&it)).unwrap_or_default()
+    }
+
+    /// This element's name, in lower case. A page has none.
+    pub fn tag(&self) -> String {
+        self.node().node_name().map(String::from).unwrap_or_default()
     }
 
     /// The first match.

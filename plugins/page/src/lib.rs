@@ -5,10 +5,12 @@
 //! values, so the crate can stand behind a WIT resource as well as behind the Rust SDK.
 
 mod element;
+mod encoded;
 mod json_ld;
 mod label;
 mod parse;
 mod selector;
+mod table;
 mod text;
 
 use std::ops::Deref;
@@ -17,6 +19,7 @@ use std::rc::Rc;
 use dom_query::Document;
 
 pub use element::Element;
+pub use encoded::decode_base64;
 pub use selector::check_selector;
 
 /// A parsed HTML document or fragment. It has all the methods of an [`Element`].

@@ -58,7 +58,26 @@ pub fn check_selector(css: &str) -> Result<(), String> {
 /// `css` with the mark in place of `:scope`, which a leading `>` implies.
 fn marked(css: &str) -> String {
     let prefix = if css.starts_with('>') { ":scope " } else { "" };
-    format!("{prefix}{css}").replace(":scope", &format!("[{SCOPE_MARK}]"))
+    let (css, mut marked) = (format!("{prefix}{css}"), String::new());
+    let (mut chars, mut quote) = (css.chars(), None);
+    while let Some(c) = chars.next() {
+        if c == ':'
+            && quote.is_none()
+            && let Some(rest) = chars.as_str().strip_prefix("scope")
+        {
+            marked.extend(["[", SCOPE_MARK, "]"]);
+            chars = rest.chars();
+            continue;
+        }
+        marked.push(c);
+        match c {
+            '\\' => marked.extend(chars.next()),
+            '"' | '\'' if quote.is_none() => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            _ => {}
+        }
+    }
+    marked
 }
 
 /// Panics at the caller's line if `css` is not a selector, as that is a fault of the code.

@@ -17,10 +17,12 @@ def export(guest: ModuleType) -> type:
         raise Refusal(message, extract.__code__.co_firstlineno)
 
     class Author:
-        def extract(self, text: str, url: str | None, base: str, encoding: str) -> Outcome:
+        def extract(
+            self, text: str, url: str | None, base: str, encoding: str, listing: str
+        ) -> Outcome:
             out = Output()
             try:
-                extract(Input(text, url, base, encoding), out)
+                extract(Input(text, url, base, encoding, listing), out)
             except BaseException as error:
                 return Outcome_Failed(report(error))
             finally:

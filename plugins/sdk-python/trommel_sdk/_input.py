@@ -13,13 +13,16 @@ from ._page import Page
 class Input:
     """One feed entry, page, line, row or document."""
 
-    __slots__ = ("_base", "_encoding", "_text", "_url")
+    __slots__ = ("_base", "_encoding", "_listing", "_text", "_url")
 
-    def __init__(self, text: str, url: str | None, base: str = "", encoding: str = "") -> None:
+    def __init__(
+        self, text: str, url: str | None, base: str = "", encoding: str = "", listing: str = ""
+    ) -> None:
         self._text = text
         self._url = url
         self._base = base or url or ""
         self._encoding = encoding
+        self._listing = listing
 
     def text(self) -> str:
         """The input as it is. A line comes without its line end."""
@@ -32,6 +35,10 @@ class Input:
     def html(self) -> Page:
         """The input as a page."""
         return Page.parse(self._text)
+
+    def listing(self) -> Page:
+        """The entry of the listing that `--follow` came by. It is empty if there is none."""
+        return Page.parse(self._listing)
 
     def url(self) -> str | None:
         """Where the input came from, if that is known."""

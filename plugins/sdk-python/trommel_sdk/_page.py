@@ -62,6 +62,18 @@ class Element:
         """Every JSON-LD object, with arrays and `@graph`s unpacked."""
         return list(json.loads(self._ask(page.json_ld)))
 
+    def script_data(self, name: str) -> Any:
+        """The object or array that a script gives this name, or None. No script is run."""
+        return json.loads(self._ask(page.script_data, name))
+
+    def rows(self, css: str = "") -> list[dict[str, Element]]:
+        """The rows of the first matching table, each with its cells by their headings."""
+        return [{name: Element(it) for name, it in row} for row in self._ask(page.rows, css)]
+
+    def tag(self) -> str:
+        """This element's name, in lower case."""
+        return self._ask(page.tag)
+
     def first(self, css: str) -> Element | None:
         """The first match."""
         return self._find(page.first, css)

@@ -11,12 +11,14 @@ export class Input {
   readonly #url: string | null;
   readonly #base: string;
   readonly #encoding: string;
+  readonly #listing: string;
 
-  constructor(text: string, url: string | null, base = url ?? "", encoding = "") {
+  constructor(text: string, url: string | null, base = url ?? "", encoding = "", listing = "") {
     this.#text = text;
     this.#url = url;
     this.#base = base;
     this.#encoding = encoding;
+    this.#listing = listing;
   }
 
   /** The input as it is. A line comes without its line end. */
@@ -32,6 +34,11 @@ export class Input {
   /** The input as a page. */
   html(): Page {
     return Page.parse(this.#text);
+  }
+
+  /** The entry of the listing that `--follow` came by. It is empty if there is none. */
+  listing(): Page {
+    return Page.parse(this.#listing);
   }
 
   /** Where the input came from, if that is known. */
@@ -74,11 +81,11 @@ class Collected implements Output {
 
 export function exportExtractor(extract: (input: Input, out: Output) => void, origin: Origin) {
   return {
-    extract(text: string, url: string | null, base: string, encoding: string) {
+    extract(text: string, url: string | null, base: string, encoding: string, listing: string) {
       startRunning();
       const out = new Collected();
       try {
-        extract(new Input(text, url ?? null, base, encoding), out);
+        extract(new Input(text, url ?? null, base, encoding, listing), out);
       } catch (thrown) {
         return { tag: "failed", val: report(thrown, origin) };
       } finally {

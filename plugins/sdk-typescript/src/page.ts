@@ -68,6 +68,22 @@ export class Element {
     return JSON.parse(this.#ask("jsonLd"));
   }
 
+  /** The object or array that a script gives this name, or null. No script is run. */
+  script_data(name: string): any {
+    return JSON.parse(this.#ask("scriptData", name));
+  }
+
+  /** The rows of the first matching table, each with its cells by their headings. */
+  rows(css = ""): Record<string, Element>[] {
+    const cell = ([name, number]: [string, number]) => [name, new Element(number)];
+    return this.#ask("rows", css).map((row: any[]) => Object.fromEntries(row.map(cell)));
+  }
+
+  /** This element's name, in lower case. */
+  tag(): string {
+    return this.#ask("tag");
+  }
+
   /** The first match. */
   first(css: string): Element | null {
     return this.#find("first", css);
@@ -119,6 +135,11 @@ export class Page extends Element {
     parsed = true;
     return new Page(page.parse(string(html)));
   }
+}
+
+/** The UTF-8 text that `encoded` stands for, in either alphabet, with or without padding. */
+export function decode_base64(encoded: string): string | null {
+  return page.decodeBase64(string(encoded)) ?? null;
 }
 
 export function forgetPages(): void {

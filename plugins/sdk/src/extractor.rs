@@ -37,6 +37,11 @@ impl<'a> Input<'a> {
         Page::parse(self.text)
     }
 
+    /// The entry of the listing that `--follow` came to this page by. It is empty if there is none.
+    pub fn listing(&self) -> Page {
+        Page::parse(listing_html(self))
+    }
+
     /// Where the input came from, if that is known.
     pub fn url(&self) -> Option<&'a str> {
         self.context.url(self.index)
@@ -56,6 +61,11 @@ pub fn link_settings<'a>(input: &Input<'a>) -> (Option<&'a str>, Option<&'a str>
     let Origins { bases, encodings, .. } = input.context.origins();
     let own = |values: &'a [Option<String>]| values.get(input.index)?.as_deref();
     (own(bases).or(input.url()), own(encodings))
+}
+
+/// The HTML of an input's entry in its listing.
+pub fn listing_html<'a>(input: &Input<'a>) -> &'a str {
+    input.context.origins().listings.get(input.index).map_or("", String::as_str)
 }
 
 impl fmt::Debug for Input<'_> {
@@ -151,6 +161,8 @@ struct Origins {
     bases: Vec<Option<String>>,
     #[serde(default)]
     encodings: Vec<Option<String>>,
+    #[serde(default)]
+    listings: Vec<String>,
 }
 
 impl BatchContext {

@@ -26,7 +26,7 @@ pub use extractor::{Input, Output};
 pub use json::Record;
 pub use pattern::{Captures, Match, Pattern};
 pub use tool::{Part, Reply, env, feeds, fs, http};
-pub use trommel_page::{Element, Page};
+pub use trommel_page::{Element, Page, decode_base64};
 
 /// Everything that a plugin usually needs.
 pub mod prelude {
@@ -35,8 +35,8 @@ pub mod prelude {
     pub use serde_json::Value;
 
     pub use crate::{
-        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail, ensure,
-        env, feeds, fs, http, json, record, regex,
+        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail,
+        decode_base64, ensure, env, feeds, fs, http, json, record, regex,
     };
 }
 
@@ -46,7 +46,7 @@ pub mod __private {
     pub use serde_json::{Map, Value};
 
     pub use crate::bindings::{extractor_world, reader_world, tool_world};
-    pub use crate::extractor::{link_settings, run_batch};
+    pub use crate::extractor::{link_settings, listing_html, run_batch};
     pub use crate::json::{RecordBuilder, key, key_len, to_value};
     pub use crate::log::{log, report_panics};
     pub use crate::tool::{call, describe};

@@ -1,8 +1,9 @@
-//! Bytes as text, and links as addresses, in the same way for the host and its plugins.
+//! Bytes as text, links as addresses and scripts as data, in the same way for the host and its plugins.
 
 mod decode;
 mod link;
 pub mod markup;
+pub mod script;
 
 pub use decode::{Declares, Decoded, Labels};
 pub use link::resolve;

@@ -1,6 +1,6 @@
 //! `trommel doctor`: what is installed, what is missing and how to get it.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use trommel_compile::{Language, Requirement, files_are_confined};
 use trommel_error::{Hint, hinted, render};
 use trommel_session::Session;
@@ -26,6 +26,7 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
         Requirement { name: "cache", found: Ok(format!("`{}`", session.cache.display())) },
         Requirement { name: "Landlock", found: landlock() },
         Requirement { name: "bubblewrap", found: bubblewrap() },
+        Requirement { name: "Chromium", found: browser() },
     ];
     for &language in languages {
         // One language that cannot be installed does not hold up the others.
@@ -50,6 +51,13 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
 fn bubblewrap() -> Result<String> {
     let found = trommel_check::can_run().map(|()| "`check --run` can confine programs".into());
     found.hint("only `check --run` needs it; install it with your system's package manager")
+}
+
+fn browser() -> Result<String> {
+    let found = trommel_fetch::find_browser();
+    found
+        .map(|path| format!("`{}`, for `--render`", path.display()))
+        .context("only `--render` needs it")
 }
 
 fn landlock() -> Result<String> {

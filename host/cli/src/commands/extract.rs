@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use trommel_compile::Language;
@@ -26,6 +26,10 @@ pub(crate) struct Args {
     sources: Vec<String>,
     #[command(flatten)]
     schema: SchemaFlags,
+    /// In place of a schema, say what you want: the model proposes one, and how to reach the inputs
+    #[arg(long, value_name = "TEXT")]
+    #[arg(conflicts_with_all = ["schema", "fields", "direct", "frozen", "approve", "examples"])]
+    want: Option<String>,
     /// A source file, a .wasm, a bundled name (article), or a folder, which is written if missing
     /// [default: a folder under extractors/]
     #[arg(long, value_name = "X")]
@@ -93,7 +97,7 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
         terminal::status("the file appears when stdin ends; `--incremental` writes as it goes");
     }
     let mut report = Report::default();
-    let result = session.extract(args.into(), &mut report).await;
+    let result = session.extract(args.into_request(&session.root)?, &mut report).await;
     conclude(result, &report)
 }
 
@@ -107,26 +111,27 @@ pub(super) fn conclude(result: Result<Status>, report: &Report) -> Result<Exit> 
     Ok(if result? == Status::Done { Exit::Done } else { Exit::Attention })
 }
 
-impl From<Args> for Request {
-    fn from(args: Args) -> Self {
-        let Args { sources, extractor, direct, examples, report, .. } = args;
-        let Args { table, key, origin, incremental, frozen, approve, cross_check, audit, .. } =
-            args;
+impl Args {
+    fn into_request(self, root: &Path) -> Result<Request> {
+        let Self { sources, want, extractor, direct, examples, report, .. } = self;
+        let Self { table, key, origin, incremental, frozen, approve, cross_check, audit, .. } =
+            self;
         let defaults = Settings::default();
-        Self {
+        Ok(Request {
             sources,
-            reader: args.reading.reader.clone(),
-            reading: args.reading.options(),
-            schema: args.schema.source(),
+            want,
+            reader: self.reading.reader.clone(),
+            reading: self.reading.options(root)?,
+            schema: self.schema.source(),
             extractor,
             direct,
             examples,
-            model: args.model.choice(),
+            model: self.model.choice(),
             settings: Settings {
-                limits: args.limits.limits(),
-                jobs: args.jobs.map_or(defaults.jobs, |jobs| jobs.get().into()),
-                tries: args.model.tries,
-                language: args.lang,
+                limits: self.limits.limits(),
+                jobs: self.jobs.map_or(defaults.jobs, |jobs| jobs.get().into()),
+                tries: self.model.tries,
+                language: self.lang,
                 frozen,
                 approve,
                 cross_check,
@@ -134,15 +139,15 @@ impl From<Args> for Request {
                 ..defaults
             },
             output: Output {
-                path: args.out,
+                path: self.out,
                 table,
                 key,
                 origin,
                 incremental,
-                redo: args.redo,
+                redo: self.redo,
                 channel: None,
             },
             report,
-        }
+        })
     }
 }

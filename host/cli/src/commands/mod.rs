@@ -40,7 +40,7 @@ pub(crate) enum Command {
     #[command(
         after_help = "Example:\n  trommel test extractors/product-page\n  trommel test extractors/product-page pages/ --expected answers.jsonl"
     )]
-    Test(test::Args),
+    Test(Box<test::Args>),
     /// List an extractor's versions, each with its reason and diff
     #[command(after_help = "Example:\n  trommel history extractors/product-page")]
     History(history::Args),
@@ -97,7 +97,7 @@ impl Command {
             Self::Extract(args) => extract::run(*args, session).await,
             Self::New(args) => new::run(args, session).await,
             Self::Build(args) => build::run(args, session).await,
-            Self::Test(args) => test::run(args, session).await,
+            Self::Test(args) => test::run(*args, session).await,
             Self::History(args) => history::run(args, session).await,
             Self::Rollback(args) => rollback::run(args, session).await,
             Self::Review(args) => review::run(args, session).await,

@@ -50,7 +50,8 @@ async fn test(args: Args, session: &Session, host: &Host) -> Result<Exit> {
         Some(path) => {
             let expected = Answers::load(path, &schema)?;
             let readers = session.readers(args.reading.reader.as_deref(), settings.limits).await?;
-            let sources = session.sources(args.sources, args.reading.options(), readers);
+            let sources =
+                session.sources(args.sources, args.reading.options(&session.root)?, readers);
             let tested =
                 trommel_extract::score(host, &target, &schema, &settings, sources, &expected)
                     .await?;

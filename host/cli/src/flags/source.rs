@@ -1,17 +1,18 @@
-//! How sources are fetched and cut into inputs.
+//! How sources are cut into inputs.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
 use regex::Regex;
-use trommel_net::{HeaderName, HeaderValue};
+use trommel_error::usage;
 use trommel_read::{Kind, Quoting, TableOptions};
-use trommel_session::values::{delimiter, encoding, header, since};
+use trommel_session::values::{delimiter, encoding, since};
 use trommel_source::Options;
+
+use super::reach::ReachFlags;
 
 const HEADING: &str = "Sources";
 
@@ -36,12 +37,9 @@ pub(crate) struct SourceFlags {
     /// An input starts at each line that matches, and takes in the lines after it
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
     starts: Option<regex::bytes::Regex>,
-    /// Of a sitemap, list, folder or archive, read only the URLs or paths that match
+    /// Of a crawl, listing, sitemap, list, folder or archive, read only the URLs or paths that match
     #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
     matching: Option<Regex>,
-    /// Follow the link that this selects from page to page, such as `a[rel=next]`
-    #[arg(long, value_name = "CSS", help_heading = HEADING)]
-    next: Option<String>,
     /// Leave out feed entries and sitemap pages from before a date, or older than an age like `7d`
     #[arg(long, value_name = "DATE", value_parser = since, help_heading = HEADING)]
     since: Option<Timestamp>,
@@ -63,33 +61,21 @@ pub(crate) struct SourceFlags {
     /// The only sheet of a workbook to read [default: all that are not hidden]
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     sheet: Option<String>,
-    /// Send a header to the sites that you name; may be repeated
-    #[arg(long = "header", value_name = "NAME: VALUE", value_parser = header)]
-    #[arg(help_heading = HEADING)]
-    headers: Vec<(HeaderName, HeaderValue)>,
-    /// The least time between two requests to one site, such as `500ms`
-    #[arg(long, value_name = "TIME", value_parser = delay, help_heading = HEADING)]
-    delay: Option<Duration>,
-    /// Fetch nothing, and read what earlier runs fetched
-    #[arg(long, help_heading = HEADING)]
-    offline: bool,
+    #[command(flatten)]
+    reach: ReachFlags,
 }
 
 impl SourceFlags {
-    /// The options of a run that does not resume.
-    pub(crate) fn options(&self) -> Options {
-        let Self { kind, limit, matching, headers, delay, offline, .. } = self.clone();
-        let Self { starts, next, since, fetch_links, encoding, .. } = self.clone();
+    /// The options of a run that does not resume. Files that flags name lie in `root`.
+    pub(crate) fn options(&self, root: &Path) -> Result<Options> {
+        let Self { kind, limit, matching, starts, since, fetch_links, encoding, .. } = self.clone();
         let Self { items, grep, sheet, delimiter, header_row, quoting, .. } = self.clone();
-        let (headers, delay) = (headers.into_iter().collect(), delay.unwrap_or_default());
-        Options {
+        Ok(Options {
             kind,
             limit,
             matching,
-            fetch: trommel_fetch::Options { headers, delay, offline },
             read: trommel_read::Options {
                 starts,
-                next,
                 since,
                 fetch_links,
                 encoding,
@@ -99,19 +85,11 @@ impl SourceFlags {
                 table: TableOptions { delimiter, header_row, quoting },
                 ..Default::default()
             },
-            ..Options::default()
-        }
+            ..self.reach.options(root).map_err(usage)?
+        })
     }
 }
 
 fn kinds() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|name| name.parse::<Kind>())
-}
-
-/// A bare number is seconds.
-fn delay(text: &str) -> Result<Duration> {
-    match text.parse() {
-        Ok(seconds) => Ok(Duration::try_from_secs_f64(seconds)?),
-        Err(_) => Ok(humantime::parse_duration(text)?),
-    }
 }

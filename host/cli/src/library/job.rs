@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, ensure};
 use trommel_extract::{Output, Settings};
 use trommel_read::TableOptions;
 use trommel_session::{ModelChoice, Request, SchemaSource, values};
+use trommel_source::Reach;
 
 use super::limits::Limits;
 
@@ -19,6 +20,8 @@ pub struct Job {
     pub schema: Option<PathBuf>,
     /// A schema in short, such as `title, price:number`.
     pub fields: Option<String>,
+    /// A sentence, in place of a schema: the model proposes one, and how to reach the inputs.
+    pub want: Option<String>,
     /// A source file, a `.wasm`, a bundled name, or a folder, which is written if missing.
     pub extractor: Option<PathBuf>,
     /// Use no extractor: the model fills each record.
@@ -53,8 +56,26 @@ pub struct Job {
     pub starts: Option<String>,
     /// `--match`: a regular expression for the URLs or paths of a sitemap, list or folder.
     pub matching: Option<String>,
-    /// A CSS selector for the link from page to page.
+    /// How to go on to next pages: a CSS selector, `auto`, `/pointer`, `NAME=/pointer` or `none`.
     pub next: Option<String>,
+    /// CSS selectors for the links from a listing to the inputs, one for each level of listings.
+    pub follow: Vec<String>,
+    /// Read every page of the site that links reach.
+    pub crawl: bool,
+    /// How many links far a crawl goes.
+    pub depth: Option<u32>,
+    /// The body of a POST, or `@FILE`.
+    pub data: Option<String>,
+    /// A Netscape cookie file.
+    pub cookies: Option<PathBuf>,
+    /// Read pages as the installed Chromium or Chrome shows them.
+    pub render: bool,
+    /// A CSS selector for what a rendered page must have.
+    pub wait: Option<String>,
+    /// A CSS selector for what to click until nothing new comes.
+    pub click: Option<String>,
+    /// Scroll down until nothing new comes.
+    pub scroll: bool,
     /// A date, or an age like `7d`, before which entries and pages are left out.
     pub since: Option<String>,
     /// Add to each feed entry the page that it links to.
@@ -69,7 +90,7 @@ pub struct Job {
     pub quoting: Option<String>,
     /// The only sheet of a workbook to read.
     pub sheet: Option<String>,
-    /// `--header`: each is `NAME: VALUE`, and goes to the sites that `sources` name.
+    /// `--header`: each is `NAME: VALUE` or `@FILE`, and goes to the sites that `sources` name.
     pub headers: Vec<String>,
     /// The least time between two requests to one site.
     pub delay: Duration,
@@ -103,15 +124,16 @@ impl Job {
         Self { sources: sources.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    pub(super) fn into_request(self) -> Result<Request> {
+    pub(super) fn into_request(self, root: &Path) -> Result<Request> {
         self.check()?;
-        let (reading, settings) = (self.reading()?, self.settings()?);
+        let (reading, settings) = (self.reading(root)?, self.settings()?);
         let spec = parsed("model", &self.model, str::parse)?;
         let Self { sources, extractor, direct, examples, report, token_budget, .. } = self;
         let Self { table, key, origin, incremental, redo, .. } = self;
         Ok(Request {
             sources,
             reading,
+            want: self.want,
             reader: self.reader,
             schema: self.schema.map(SchemaSource::File).or(self.fields.map(SchemaSource::Fields)),
             extractor,
@@ -139,28 +161,35 @@ impl Job {
             !(self.direct && is_about_code),
             "`direct` rules out `extractor`, `lang`, `approve` and `examples`"
         );
+        let is_planned = self.schema.is_some() || self.fields.is_some() || self.examples.is_some();
+        ensure!(
+            self.want.is_none() || !(is_planned || self.direct || self.frozen || self.approve),
+            "`want` rules out `schema`, `fields`, `direct`, `frozen`, `approve` and `examples`"
+        );
         let has_zero = self.limit == Some(0) || self.tries == Some(0) || self.jobs == Some(0);
         ensure!(!has_zero, "`limit`, `tries` and `jobs` must be at least 1");
         Ok(())
     }
 
-    fn reading(&self) -> Result<trommel_source::Options> {
+    fn reading(&self, root: &Path) -> Result<trommel_source::Options> {
         let Self { limit, fetch_links, header_row, delay, offline, .. } = *self;
-        let headers =
-            self.headers.iter().map(|it| values::header(it).context("a header is not valid"));
+        let Self { next, follow, crawl, depth, render, wait, click, scroll, .. } = self.clone();
+        let data = parsed("data", &self.data, |body| values::inline_or_file(root, body))?;
         let delimiter = parsed("delimiter", &self.delimiter.map(String::from), values::delimiter)?;
         Ok(trommel_source::Options {
             kind: parsed("kind", &self.kind, str::parse)?,
             limit,
             matching: parsed("matching", &self.matching, str::parse)?,
+            reach: Reach { next, follow, crawl, depth, data, render, wait, click, scroll },
             fetch: trommel_fetch::Options {
-                headers: headers.collect::<Result<_>>()?,
+                headers: values::headers(root, &self.headers)?,
+                cookies: values::cookies(root, self.cookies.as_deref())?,
                 delay,
                 offline,
+                ..Default::default()
             },
             read: trommel_read::Options {
                 starts: parsed("starts", &self.starts, str::parse)?,
-                next: self.next.clone(),
                 since: parsed("since", &self.since, values::since)?,
                 fetch_links,
                 encoding: parsed("encoding", &self.encoding, values::encoding)?,

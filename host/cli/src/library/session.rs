@@ -60,7 +60,7 @@ impl Session {
     }
 
     async fn run(&self, job: Job, channel: Option<Sender<Value>>) -> Result<Report, Error> {
-        let mut request = job.into_request().map_err(usage).map_err(Error)?;
+        let mut request = job.into_request(&self.0.root).map_err(usage).map_err(Error)?;
         request.output.channel = channel;
         let mut report = trommel_extract::Report::default();
         self.0.extract(request, &mut report).await.map_err(Error)?;

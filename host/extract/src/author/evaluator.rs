@@ -18,7 +18,7 @@ use crate::{Host, Note, Settings, prompt};
 
 pub(crate) enum Evaluation {
     Passed(Box<Candidate>),
-    /// The author says that the inputs call for no change, and why.
+    /// The author says that the inputs call for no change or lack the data, and why.
     Declined(String),
     Rejected(Box<Rejection>),
 }
@@ -114,7 +114,8 @@ impl Evaluator {
 
     async fn evaluate_reply(&mut self, reply: &Reply) -> Result<Evaluation> {
         let language = self.task.language;
-        let may_decline = self.task.revision.as_ref().is_some_and(|it| it.is_heal);
+        let may_decline =
+            self.task.revision.as_ref().map_or(self.task.kind.is_page(), |it| it.is_heal);
         if let (Some(why), None, true) = (&reply.declined, &reply.code, may_decline) {
             return Ok(Evaluation::Declined(why.clone()));
         }

@@ -15,7 +15,7 @@ use std::fmt::Write;
 
 use anyhow::{Error, Result, anyhow};
 use tokio::sync::Mutex;
-use trommel_error::counted;
+use trommel_error::{counted, hinted};
 use trommel_model::{End, Feedback, Key, Request, Submission, Verdict};
 
 pub(crate) use self::candidate::Candidate;
@@ -38,6 +38,11 @@ pub(crate) struct Failed {
     pub(crate) was_paid_for: bool,
 }
 
+/// The author's reason for writing no code.
+#[derive(Debug, thiserror::Error)]
+#[error("the model does not find the data in these pages: {0}")]
+pub(crate) struct NotInPages(String);
+
 /// `key` names this piece of work in a replay file.
 pub(crate) async fn write(
     host: &Host,
@@ -47,6 +52,7 @@ pub(crate) async fn write(
 ) -> Result<Written> {
     let model = host.model("to write an extractor")?;
     host.compiler.ready(task.language).await?;
+    let is_first = task.revision.is_none();
     let mut evaluator = Evaluator::new(host, settings, task);
     let (system, brief) = evaluator.brief().await?;
     let request = Request::new(Key::new(evaluator.purpose, key), system, brief);
@@ -73,6 +79,10 @@ pub(crate) async fn write(
 
     let error = match (repaired.end, best.and_then(|best| best.doubtful.clone())) {
         (End::Passed(Ok(candidate)), _) => return Ok(Written::Accepted(candidate)),
+        (End::Passed(Err(why)), _) if is_first => hinted(
+            NotInPages(why).into(),
+            "if scripts load it, pass `--render`; if it is on linked pages, `--follow CSS` or `--crawl`",
+        ),
         (End::Passed(Err(why)), _) => {
             anyhow!("the model sees nothing to mend in these inputs: {why}")
         }

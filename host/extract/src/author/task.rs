@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use trommel_compile::{Language, Role};
 use trommel_error::clip;
-use trommel_read::{Item, Kind};
+use trommel_read::{Item, Kind, split_listing};
 use trommel_schema::{FilledBy, Schema};
 use trommel_vet::{Input, choose, render_samples};
 
@@ -15,6 +15,7 @@ use crate::{Version, prompt};
 
 /// How many inputs of each sort are examined closely: the unusual ones, and a fair sample.
 const VETTED: usize = 300;
+const MOST_LISTING_CHARS: usize = 2500;
 const MOST_KNOWN_CHARS: usize = 2000;
 
 pub(crate) struct AuthoringTask {
@@ -106,14 +107,17 @@ impl AuthoringTask {
     pub(super) fn brief(&self, evidence: &str) -> String {
         let budget = if self.kind.is_document() { 48_000 } else { 16_000 };
         let shown = &self.inputs[..self.shown];
-        let inputs: Vec<Input> = shown.iter().map(|item| input(self.kind, &item.text)).collect();
+        let parts = |text| if self.kind.is_page() { split_listing(text) } else { (text, None) };
+        let inputs: Vec<Input> =
+            shown.iter().map(|it| input(self.kind, parts(&it.text).0)).collect();
         let samples = shown.iter().zip(render_samples(&inputs, budget)).map(|(item, text)| {
             let known = self.known.iter().find(|example| example.input == item.text);
             let records = known.map(|known| {
                 clip(&json!(known.records).to_string(), MOST_KNOWN_CHARS).into_owned()
             });
             let url = shown_url(item, self.kind);
-            json!({ "origin": place(item), "url": url, "text": text, "records": records })
+            let listing = parts(&item.text).1.map(|entry| clip(entry, MOST_LISTING_CHARS));
+            json!({ "origin": place(item), "url": url, "text": text, "listing": listing, "records": records })
         });
         let revision = self.revision.as_ref().map(|revision| {
             json!({

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures::future::RemoteHandle;
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::{Map, Value, json};
-use trommel_read::{Batch, Item, Kind};
+use trommel_read::{Batch, Item, Kind, split_listing};
 use trommel_sandbox::{Extractor, InputResult as Guest, Limits};
 use trommel_schema::{Schema, Violations};
 use trommel_vet::Outcome;
@@ -105,7 +105,9 @@ impl BatchRunner {
             return ("{}\n".into(), vec![InputResult::Extracted(0..3); batch.len()]);
         };
         let context = |span| self.context(batch, span);
-        let extraction = extractor.extract(batch.data(), batch.ends(), context, limits).await;
+        let pages = self.0.kind.is_page().then(|| batch.without_listings()).flatten();
+        let inputs = pages.as_ref().unwrap_or(batch);
+        let extraction = extractor.extract(inputs.data(), inputs.ends(), context, limits).await;
         let mut text = extraction.text;
         let results = extraction.outcomes.into_iter().map(|outcome| match outcome {
             Guest::Extracted(lines) => match self.validate(&mut text, lines) {
@@ -127,6 +129,10 @@ impl BatchRunner {
             context["urls"] = urls().collect();
         }
         let kind = self.0.kind;
+        let listings = || span.clone().map(|index| split_listing(batch.text(index)).1);
+        if kind.is_page() && listings().any(|entry| entry.is_some()) {
+            context["listings"] = listings().collect();
+        }
         if !kind.is_rows() {
             let bases: Vec<_> = span.clone().map(|index| batch.link_base(index, kind)).collect();
             let encodings: Vec<_> = span.map(|index| batch.link_encoding(index)).collect();

@@ -39,15 +39,28 @@ impl Router for ByName<'_> {
     }
 }
 
+/// A folder in `parent` that holds no extractor for another schema.
+pub(crate) fn unused_folder(host: &Host, parent: &Path, subject: &Subject<'_>) -> Result<PathBuf> {
+    let (name, mut number) = (folder_name(subject), 1);
+    while let Some(manifest) = host.folder(&numbered(parent, &name, number)).manifest()?
+        && manifest.schema_hash() != subject.schema.hash()
+    {
+        number += 1;
+    }
+    let folder = numbered(parent, &name, number);
+    ByName { host, parent }.refuse_links(&folder).map(|()| folder)
+}
+
+fn numbered(parent: &Path, name: &str, number: usize) -> PathBuf {
+    if number == 1 { parent.join(name) } else { parent.join(format!("{name}+{number}")) }
+}
+
 impl ByName<'_> {
     /// An edited schema takes over its folder. An edited copy gets the next one, `NAME+2` and so
     /// on, which starts with the original's code.
     async fn folder_for(&self, subject: &Subject<'_>, file: Option<&Path>) -> Result<PathBuf> {
         let name = folder_name(subject);
-        let path = |number: usize| match number {
-            1 => self.parent.join(&name),
-            _ => self.parent.join(format!("{name}+{number}")),
-        };
+        let path = |number| numbered(self.parent, &name, number);
         let mut saved = Vec::new();
         while let Some(manifest) = self.host.folder(&path(saved.len() + 1)).manifest()? {
             if manifest.schema_hash() == subject.schema.hash() {

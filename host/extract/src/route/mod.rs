@@ -8,6 +8,7 @@ mod state;
 use anyhow::Result;
 
 use self::by_name::ByName;
+pub(crate) use self::by_name::unused_folder;
 pub(crate) use self::load::{Loaded, load};
 use self::router::Router;
 pub(crate) use self::router::Subject;

@@ -106,7 +106,7 @@ pub async fn retry(
 }
 
 /// Completes the report however `work` ends.
-async fn reporting(
+pub(crate) async fn reporting(
     host: &Host,
     report: &mut Report,
     work: impl AsyncFnOnce(&mut Report) -> Result<()>,

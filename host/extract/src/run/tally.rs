@@ -39,6 +39,7 @@ impl Tally {
             match event {
                 Event::Warning(message) => self.host.warn(message),
                 Event::Gap(Gap { warning, summary }) => {
+                    report.gaps.extend((report.gaps.len() < KINDS_SHOWN).then(|| warning.clone()));
                     self.host.warn(warning);
                     report.flag(summary);
                     self.has_gap = true;

@@ -1,7 +1,7 @@
 //! What was fetched, a file for each URL: a checksum, a line of JSON about the response, then its body.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
@@ -41,14 +41,19 @@ struct Head {
     etag: Option<String>,
     last_modified: Option<String>,
     variant: String,
+    /// Its `Link` to a next page.
+    next: Option<String>,
 }
 
 /// A response's body, from the file's cursor on.
-pub(super) struct Download {
+pub(crate) struct Download {
     pub body: File,
     pub url: Url,
     pub content_type: Option<String>,
     pub modified: Option<SystemTime>,
+    pub next: Option<String>,
+    /// Whether the cache has it.
+    pub is_kept: bool,
 }
 
 /// A response from the cache.
@@ -60,9 +65,10 @@ pub(super) struct CachedResponse {
 /// A response on its way to disk. It leaves nothing behind unless it is finished.
 pub(super) struct Draft {
     head: Head,
-    file: NamedTempFile,
+    file: BufWriter<NamedTempFile>,
     url: Url,
     body_start: u64,
+    checksum: blake3::Hasher,
 }
 
 /// Tells apart requests for one URL that may be answered differently, without keeping a secret.
@@ -151,6 +157,10 @@ impl CachedResponse {
         self.head.variant == variant && source == url_id(target)
     }
 
+    pub(super) fn was_used_since(&self, time: SystemTime) -> bool {
+        self.body.metadata().and_then(|it| it.modified()).is_ok_and(|used| used >= time)
+    }
+
     /// The headers that ask a server to answer only if it has something newer.
     pub(super) fn conditions(&self) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
         [(IF_NONE_MATCH, &self.head.etag), (IF_MODIFIED_SINCE, &self.head.last_modified)]
@@ -170,7 +180,14 @@ impl CachedResponse {
 impl Head {
     fn download(self, body: File, url: Url) -> Download {
         let modified = self.last_modified.and_then(|it| httpdate::parse_http_date(&it).ok());
-        Download { body, url, content_type: self.content_type, modified }
+        Download {
+            body,
+            url,
+            content_type: self.content_type,
+            modified,
+            next: self.next,
+            is_kept: true,
+        }
     }
 }
 
@@ -184,11 +201,12 @@ impl Draft {
     pub(super) fn new(
         cache: Option<&Cache>,
         asked: &Url,
-        response: &Response,
+        answered: &Url,
+        headers: &HeaderMap,
         variant: String,
     ) -> io::Result<Self> {
-        let header = |name| Some(response.headers.get(name)?.to_str().ok()?.to_owned());
-        let url = public(&response.url);
+        let header = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
+        let url = public(answered);
         let head = Head {
             moved_to: without_credentials(url.as_str())
                 .parse()
@@ -199,38 +217,46 @@ impl Draft {
             etag: header(ETAG),
             last_modified: header(LAST_MODIFIED),
             variant,
+            next: super::link_header::next(headers),
         };
         // Only the owner can read such a file.
-        let mut file = match cache {
-            Some(Cache { folder, .. }) => {
-                fs::create_dir_all(folder)?;
-                NamedTempFile::new_in(folder)?
-            }
+        let file = match cache {
+            Some(Cache { folder, .. }) => NamedTempFile::new_in(folder).or_else(|_| {
+                fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder))
+            })?,
             None => NamedTempFile::new()?,
         };
         let line = serde_json::to_string(&head)? + "\n";
-        file.write_all(&CHECKSUM)?;
-        file.write_all(line.as_bytes())?;
-        Ok(Self { head, file, url, body_start: (CHECKSUM.len() + line.len()) as u64 })
+        let (mut file, mut checksum) =
+            (BufWriter::with_capacity(64 << 10, file), blake3::Hasher::new());
+        file.write_all(&[&CHECKSUM, line.as_bytes()].concat())?;
+        checksum.update(line.as_bytes());
+        Ok(Self { head, file, url, body_start: (CHECKSUM.len() + line.len()) as u64, checksum })
     }
 
-    /// Where the body goes.
-    pub(super) fn file(&self) -> io::Result<File> {
-        self.file.as_file().try_clone()
-    }
-
-    pub(super) fn finish(mut self, cache: Option<&Cache>, url: &Url) -> io::Result<Download> {
+    pub(super) fn finish(self, cache: Option<&Cache>, url: &Url) -> io::Result<Download> {
+        let mut file = self.file.into_inner()?;
         let mut body = match cache {
             Some(cache) => {
-                let checksum = checksum_of(self.file.as_file())?;
-                self.file.rewind()?;
-                self.file.write_all(checksum.as_bytes())?;
-                cache.keep(self.file, url)?
+                file.rewind()?;
+                file.write_all(self.checksum.finalize().as_bytes())?;
+                cache.keep(file, url)?
             }
-            None => self.file.into_file(),
+            None => file.into_file(),
         };
         body.seek(SeekFrom::Start(self.body_start))?;
-        Ok(self.head.download(body, self.url))
+        Ok(Download { is_kept: cache.is_some(), ..self.head.download(body, self.url) })
+    }
+}
+
+/// Adds to the body.
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|count| _ = self.checksum.update(&bytes[..*count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

@@ -1,38 +1,41 @@
 //! Downloads to disk: politely, conditionally, and ahead of the reader.
 
+mod attempt;
 mod cache;
+mod link_header;
+mod resume;
 mod robots;
 mod site;
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io;
+use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow};
-use tokio::io::AsyncWriteExt;
+use anyhow::{Context, Result, anyhow};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
-use trommel_error::hinted;
+use trommel_error::{cause, hinted};
 use trommel_net::header::{ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
-use trommel_net::{Client, HeaderMap, Redirects, Response, Retry, Retryable, StatusCode, Url};
+use trommel_net::{Client, Cookies, HeaderMap, HeaderValue, Redirects, Retry, Retryable, Url};
 
-use self::cache::{Cache, CachedResponse, Download, Draft};
+pub(crate) use self::attempt::PAGE_BYTES;
+use self::attempt::{Answer, Failure, Request};
+pub(crate) use self::cache::Download;
+use self::cache::{Cache, Draft};
+use self::resume::CrawlMark;
 pub use self::robots::Disallowed;
 use self::robots::Rules;
-use self::site::Site;
+pub(crate) use self::site::Site;
 use crate::access::Access;
+use crate::address::{OffSite, is_same_site, variant_url};
 use crate::fetch::{Body, Expected, Fetch, Fetched, Pending};
+use crate::render::Render;
 use crate::source_ref::Location;
 
-/// One response, which is kept on disk.
-const DOWNLOAD_BYTES: usize = 1 << 30;
-/// One page. No larger one is read, so an endless one need not fill the disk first.
-const PAGE_BYTES: usize = 64 << 20;
 const RETRIES: usize = 2;
 /// How long a server may stay silent.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long one download may take in all, however steadily it trickles.
 const DEADLINE: Duration = Duration::from_secs(30 * 60);
 
@@ -40,86 +43,140 @@ const DEADLINE: Duration = Duration::from_secs(30 * 60);
 pub struct Options {
     /// Sent to the sites that the user named.
     pub headers: HeaderMap,
+    /// Those that a run starts with.
+    pub cookies: Cookies,
     /// The least time between two requests to one host.
     pub delay: Duration,
     /// Answers every request from the cache.
     pub offline: bool,
+    /// Pages are as a browser shows them.
+    pub render: Option<Render>,
+    /// Tells a crawl from any other, so that it can be resumed.
+    pub crawl: Option<String>,
 }
 
 pub(crate) struct Http {
-    client: Client,
+    pub client: Client,
+    pub options: Options,
+    pub runtime: Handle,
     cache: Option<Cache>,
-    options: Options,
-    runtime: Handle,
+    mark: Option<CrawlMark>,
     sites: Mutex<HashMap<url::Origin, Arc<Site>>>,
-}
-
-/// A fetch, as far as redirects have led it.
-struct Request<'a> {
-    asked: &'a Url,
-    expected: Expected,
-    variant: String,
-    redirects: Redirects,
-}
-
-enum Answer {
-    Body(Download),
-    Redirect(HeaderMap),
 }
 
 impl Fetch for Arc<Http> {
     fn start(&self, location: &Location, expected: Expected) -> Option<Pending> {
-        let Location::Url(url) = location else { return None };
-        let (http, url, runtime) = (self.clone(), url.clone(), self.runtime.clone());
-        // A set, because dropping one cancels its tasks.
-        let mut task = JoinSet::new();
-        task.spawn_on(async move { http.fetch(&url, expected).await }, &runtime);
-        Some(Box::new(move || {
-            let ended = runtime.block_on(task.join_next()).context("the download is gone")?;
-            let Download { body, url, content_type, modified } = ended??;
-            Ok(Fetched { body: Body::File(body), url: Some(url), content_type, modified })
-        }))
+        let (http, url, body) = (self.clone(), location.url()?.clone(), location.body().cloned());
+        Some(self.spawn(async move { Ok(http.fetch(&url, body, expected).await?.into()) }))
+    }
+}
+
+impl From<Download> for Fetched {
+    fn from(Download { body, url, content_type, modified, next, .. }: Download) -> Self {
+        Self { url: Some(url), content_type, modified, next, ..Body::File(body).into() }
     }
 }
 
 impl Http {
     pub(crate) fn new(options: Options, access: &Access, runtime: Handle) -> Self {
+        let options = Options { cookies: options.cookies.copy(), ..options };
         let (client, cache) = (access.client.clone(), access.cache().map(Cache::new));
-        Self { client, cache, options, runtime, sites: Mutex::default() }
+        let crawl = access.cache().zip(options.crawl.as_deref()).filter(|_| !options.offline);
+        let mark = crawl.and_then(|(cache, crawl)| CrawlMark::place(cache, crawl).ok());
+        Self { client, cache, mark, options, runtime, sites: Mutex::default() }
     }
 
-    pub(crate) fn trust(&self, url: &Url) {
-        self.site(url).trust();
+    pub(crate) fn spawn(
+        &self,
+        fetch: impl Future<Output = Result<Fetched>> + Send + 'static,
+    ) -> Pending {
+        // A set, because dropping one cancels its tasks.
+        let (mut task, runtime) = (JoinSet::new(), self.runtime.clone());
+        task.spawn_on(fetch, &runtime);
+        Box::new(move || runtime.block_on(task.join_next()).context("the download is gone")??)
     }
 
-    async fn fetch(&self, url: &Url, expected: Expected) -> Result<Download> {
+    pub(crate) fn is_resuming(&self) -> bool {
+        self.mark.as_ref().is_some_and(|mark| mark.resumes.is_some())
+    }
+
+    /// The crawl has ended, and the next one starts afresh.
+    pub(crate) fn forget_crawl(&self) {
+        self.mark.iter().for_each(CrawlMark::remove);
+    }
+
+    /// What the cache has under `key`, if it is to be used without asking the server.
+    pub(crate) fn kept(&self, url: &Url, key: &Url) -> Option<Download> {
+        let cache = self.cache.as_ref()?;
+        let copy = match self.options.offline {
+            true => cache.find(key)?,
+            false => {
+                let since = self.mark.as_ref().inspect(|mark| mark.touch())?.resumes?;
+                cache.find(key).filter(|copy| copy.was_used_since(since))?
+            }
+        };
+        Some(copy.into_download(None, url))
+    }
+
+    /// Keeps `html`, which the page `asked` has become at `url`, under `key` if it `may_be_kept`.
+    pub(crate) fn keep(
+        &self,
+        [asked, key, url]: [&Url; 3],
+        html: &str,
+        may_be_kept: bool,
+    ) -> Result<Download> {
+        let cache = self.cache.as_ref().filter(|_| may_be_kept);
+        let headers = [(CONTENT_TYPE, HeaderValue::from_static("text/html"))].into_iter().collect();
+        let mut draft = Draft::new(cache, asked, url, &headers, String::new())?;
+        // The mark overrules whatever encoding the page once had.
+        write!(draft, "\u{feff}{html}")?;
+        Ok(draft.finish(cache, key)?)
+    }
+
+    /// With a `body`, it is a POST.
+    pub(crate) async fn fetch(
+        &self,
+        url: &Url,
+        body: Option<String>,
+        expected: Expected,
+    ) -> Result<Download> {
         self.client.check(url)?;
-        if self.options.offline {
-            let copy = self.cache.as_ref().and_then(|cache| cache.find(url));
-            let missing =
-                || hinted(anyhow!("it is not in the cache"), "run once without `--offline`");
-            return copy.map(|copy| copy.into_download(None, url)).ok_or_else(missing);
+        let key = body.as_ref().map_or(url.clone(), |body| variant_url(url, "post", body));
+        if let Some(download) = self.kept(url, &key) {
+            return Ok(download);
         }
-        let mut request = self.request(url, expected);
+        if self.options.offline {
+            return Err(hinted(anyhow!("it is not in the cache"), "run once without `--offline`"));
+        }
+        let mut request = self.request(url, &key, body, expected);
         loop {
             if expected != Expected::Data
                 && let Err(error) = self.ask_robots(request.redirects.url()).await
-                && (expected == Expected::Page
-                    || trommel_error::cause::<Disallowed>(&error).is_some())
+                && (expected.is_page() || cause::<Disallowed>(&error).is_some())
             {
                 return Err(error);
             }
             if let Some(download) = self.step(&mut request).await? {
                 return Ok(download);
             }
+            if expected == Expected::SitePage && !is_same_site(url, request.redirects.url()) {
+                return Err(OffSite.into());
+            }
             self.client.check(request.redirects.url())?;
         }
     }
 
-    fn request<'a>(&self, asked: &'a Url, expected: Expected) -> Request<'a> {
-        let headers = self.headers_for(&self.site(asked));
+    fn request<'a>(
+        &self,
+        asked: &'a Url,
+        key: &'a Url,
+        body: Option<String>,
+        expected: Expected,
+    ) -> Request<'a> {
+        let headers = self.headers_for(self.site(asked).is_trusted());
         let variant = cache::variant(asked, &headers);
-        Request { asked, expected, variant, redirects: Redirects::new(asked, headers) }
+        let redirects = Redirects::new(asked, headers, self.options.cookies.clone(), body);
+        Request { asked, key, expected, variant, redirects }
     }
 
     pub(crate) fn permit(&self, url: &Url) -> Result<Option<Duration>> {
@@ -130,19 +187,19 @@ impl Http {
         Ok(self.site(url).unannounced_delay())
     }
 
-    async fn ask_robots(&self, url: &Url) -> Result<()> {
+    pub(crate) async fn ask_robots(&self, url: &Url) -> Result<()> {
         let site = self.site(url);
-        let address = url.join("/robots.txt")?;
         let rules = site.rules.get_or_init(|| async {
-            let rules = Rules::new(self.download_rules(&address).await);
+            let rules = Rules::new(self.download_rules(url).await);
             site.slow_to(rules.delay());
             rules
         });
         rules.await.check(url)
     }
 
-    async fn download_rules(&self, url: &Url) -> Result<Download> {
-        let mut request = self.request(url, Expected::Data);
+    async fn download_rules(&self, page: &Url) -> Result<Download> {
+        let url = page.join("/robots.txt")?;
+        let mut request = self.request(&url, &url, None, Expected::Data);
         loop {
             if let Some(download) = self.step(&mut request).await? {
                 return Ok(download);
@@ -165,105 +222,22 @@ impl Http {
         let answer = tokio::time::timeout(DEADLINE, attempts).await;
         match answer.or(Err(trommel_net::Error::Timeout(DEADLINE)))?.map_err(Failure::into_error)? {
             Answer::Body(download) => Ok(Some(download)),
-            Answer::Redirect(headers) => Ok(request.redirects.follow(&headers).map(|()| None)?),
+            Answer::Redirect(status, headers) => {
+                Ok(request.redirects.follow(status, &headers).map(|()| None)?)
+            }
         }
     }
 
-    async fn attempt(&self, request: &Request<'_>) -> Result<Answer, Failure> {
-        let Request { asked, expected, variant, redirects } = request;
-        let copy = self.cache.as_ref().and_then(|cache| cache.find(asked));
-        let copy = copy.filter(|copy| copy.answers(variant, asked, redirects.url()));
-        let conditions = copy.iter().flat_map(CachedResponse::conditions).collect();
-        let response = redirects.request(&self.client, conditions, SILENCE_TIMEOUT).await?;
-        if response.is_redirect() {
-            return Ok(Answer::Redirect(response.headers));
-        }
-        if response.status == StatusCode::NOT_MODIFIED {
-            let unasked =
-                trommel_net::Error::Status { status: response.status, retry: Retry::Never };
-            let copy = copy.ok_or(unasked)?;
-            return Ok(Answer::Body(copy.into_download(Some(&response.url), asked)));
-        }
-        let cache = self.cache.as_ref().filter(|cache| cache.admits(asked, &response));
-        let draft = Draft::new(cache, asked, &response, variant.clone())?;
-        save(response, draft.file()?, *expected).await?;
-        Ok(Answer::Body(draft.finish(cache, asked)?))
-    }
-
-    fn headers_for(&self, site: &Site) -> HeaderMap {
+    pub(crate) fn headers_for(&self, is_trusted: bool) -> HeaderMap {
         let is_harmless = |name| [USER_AGENT, ACCEPT_LANGUAGE].contains(name);
-        let sent =
-            self.options.headers.iter().filter(|(name, _)| site.is_trusted() || is_harmless(*name));
+        let sent = self.options.headers.iter().filter(|(name, _)| is_trusted || is_harmless(*name));
         sent.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
-    fn site(&self, url: &Url) -> Arc<Site> {
+    pub(crate) fn site(&self, url: &Url) -> Arc<Site> {
         let mut sites = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
         Arc::clone(
             sites.entry(url.origin()).or_insert_with(|| Arc::new(Site::new(self.options.delay))),
         )
-    }
-}
-
-async fn save(mut response: Response, file: File, expected: Expected) -> Result<(), Failure> {
-    let mut file = tokio::fs::File::from_std(file);
-    let is_html = response
-        .headers
-        .get(CONTENT_TYPE)
-        .is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
-    let (mut size, mut limit) = (0, DOWNLOAD_BYTES);
-    while let Some(chunk) = response.chunk().await? {
-        // Many servers say that of whatever they send.
-        let is_markup = expected == Expected::Unknown && chunk.trim_ascii_start().starts_with(b"<");
-        if size == 0 && is_html && (expected == Expected::Page || is_markup) {
-            limit = PAGE_BYTES;
-        }
-        size += chunk.len();
-        if size > limit {
-            return Err(trommel_net::Error::TooLarge { limit: limit as u64 }.into());
-        }
-        file.write_all(&chunk).await?;
-    }
-    Ok(file.flush().await?)
-}
-
-enum Failure {
-    Net(trommel_net::Error),
-    Disk(io::Error),
-}
-
-impl Failure {
-    fn into_error(self) -> Error {
-        match self {
-            Self::Net(
-                error @ trommel_net::Error::Status {
-                    status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN,
-                    ..
-                },
-            ) => hinted(error.into(), "if it needs a login, pass it with `--header 'NAME: VALUE'`"),
-            Self::Net(error) => error.into(),
-            Self::Disk(error) => Error::new(error).context("cannot write the download to disk"),
-        }
-    }
-}
-
-impl Retryable for Failure {
-    fn retry(&self) -> Retry {
-        match self {
-            Self::Net(error) => error.retry(),
-            Self::Disk(_) => Retry::Never,
-        }
-    }
-}
-
-impl From<trommel_net::Error> for Failure {
-    fn from(error: trommel_net::Error) -> Self {
-        Self::Net(error)
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Disk(error)
     }
 }

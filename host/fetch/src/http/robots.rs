@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use texting_robots::Robot;
-use trommel_error::cause;
+use trommel_error::{cause, hinted, hints};
 use trommel_net::{Error, StatusCode, Url};
 
 use super::cache::Download;
+use crate::address::normal_escapes;
 
 const AGENT: &str = "trommel";
 /// The least that the RFC lets a crawler read.
@@ -31,7 +32,8 @@ pub(super) enum Rules {
     /// There is no robots.txt, so everything is allowed.
     Absent,
     /// The site is in trouble, so nothing is.
-    Unreachable(String),
+    /// With the cause, and what to do about it.
+    Unreachable(String, Option<String>),
 }
 
 impl Rules {
@@ -52,7 +54,7 @@ impl Rules {
                 Self::Absent
             }
             Some(Error::TooManyRedirects(_)) => Self::Absent,
-            _ => Self::Unreachable(format!("{error:#}")),
+            _ => Self::Unreachable(format!("{error:#}"), hints(&error).next().map(String::from)),
         }
     }
 
@@ -64,13 +66,17 @@ impl Rules {
     pub(super) fn check(&self, url: &Url) -> Result<()> {
         match self {
             Self::Stated(robot)
-                if !robot
-                    .allowed(&String::from_utf8_lossy(&normal_path(url.as_str().as_bytes()))) =>
+                if !robot.allowed(&String::from_utf8_lossy(&normal_escapes(
+                    url.as_str().as_bytes(),
+                ))) =>
             {
                 Err(Disallowed.into())
             }
             Self::Stated(_) | Self::Absent => Ok(()),
-            Self::Unreachable(cause) => Err(anyhow!("cannot read the site's robots.txt: {cause}")),
+            Self::Unreachable(cause, hint) => {
+                let error = anyhow!("cannot read the site's robots.txt: {cause}");
+                Err(hint.iter().fold(error, hinted))
+            }
         }
     }
 }
@@ -83,26 +89,7 @@ fn normal_rules(text: &[u8]) -> Vec<u8> {
         // It says nothing, but the parser takes it to allow everything. It still ends its group.
         let is_empty =
             [&b"disallow:"[..], b"allow:"].iter().any(|it| words.eq_ignore_ascii_case(it));
-        if is_empty { b"Allow: /robots.txt$".to_vec() } else { normal_path(line) }
+        if is_empty { b"Allow: /robots.txt$".to_vec() } else { normal_escapes(line) }
     });
     lines.collect::<Vec<_>>().join(&b'\n')
-}
-
-/// With each escape in capitals, and those of unreserved characters undone.
-fn normal_path(path: &[u8]) -> Vec<u8> {
-    let mut pieces = path.split(|byte| *byte == b'%');
-    let mut normal = pieces.next().unwrap_or_default().to_vec();
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|digits| digits.iter().all(u8::is_ascii_hexdigit));
-        let byte = digits.and_then(|it| u8::from_str_radix(str::from_utf8(it).ok()?, 16).ok());
-        match byte {
-            Some(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
-                normal.push(byte)
-            }
-            Some(byte) => normal.extend(format!("%{byte:02X}").bytes()),
-            None => normal.push(b'%'),
-        }
-        normal.extend(&piece[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    normal
 }

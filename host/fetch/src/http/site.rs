@@ -14,9 +14,9 @@ const CONNECTIONS: usize = 4;
 /// The longest that a site can make every request wait.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-pub(super) struct Site {
-    pub connections: Semaphore,
-    pub rules: OnceCell<Rules>,
+pub(crate) struct Site {
+    pub(super) connections: Semaphore,
+    pub(super) rules: OnceCell<Rules>,
     is_trusted: AtomicBool,
     /// Held while waiting, which keeps requests in the order they were made.
     queue: tokio::sync::Mutex<()>,
@@ -43,15 +43,15 @@ impl Site {
         }
     }
 
-    pub(super) fn trust(&self) {
+    pub(crate) fn trust(&self) {
         self.is_trusted.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn is_trusted(&self) -> bool {
+    pub(crate) fn is_trusted(&self) -> bool {
         self.is_trusted.load(Ordering::Relaxed)
     }
 
-    pub(super) async fn wait_turn(&self) {
+    pub(crate) async fn wait_turn(&self) {
         let _first_in_line = self.queue.lock().await;
         while let Some(wait) = self.take_turn() {
             tokio::time::sleep(wait).await;

@@ -1,15 +1,10 @@
-//! The links that lead on from a page.
+//! What a page says of its links as a whole: their base, and a refresh.
 
-use anyhow::{Result, anyhow};
-use dom_query::Matcher;
 use encoding_rs::Encoding;
 use html_escape::decode_html_entities;
 use memchr::memmem;
-use trommel_error::{hinted, usage};
 use trommel_text::markup::{self, Token};
 use url::Url;
-
-use super::tree::parse_html;
 
 /// How far into a page its refresh is looked for.
 pub(super) const STUB_BYTES: usize = 16 * 1024;
@@ -40,7 +35,7 @@ impl Link {
     }
 }
 
-fn attribute(token: Token<'_>, tag: &str, name: &str) -> Option<String> {
+pub(super) fn attribute(token: Token<'_>, tag: &str, name: &str) -> Option<String> {
     let value = markup::attribute(token.attributes_of(tag)?, name)?;
     Some(decode_html_entities(str::from_utf8(value).ok()?).into())
 }
@@ -75,31 +70,6 @@ pub(super) fn refresh(html: &str, encoding: &'static Encoding) -> Option<Link> {
     (is_stub && leads_on(href)).then(|| Link::new(href, html, encoding))
 }
 
-fn leads_on(href: &str) -> bool {
+pub(super) fn leads_on(href: &str) -> bool {
     !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript:")
-}
-
-/// Refuses what cannot select the link to a next page.
-pub fn check_selector(selector: &str) -> Result<()> {
-    matcher(selector).map(drop)
-}
-
-fn matcher(selector: &str) -> Result<Matcher> {
-    Matcher::new(selector).map_err(|_| {
-        let error = anyhow!("`--next {selector}` is not a valid CSS selector");
-        usage(hinted(error, "it selects the link to the next page, as in `a[rel=next]`"))
-    })
-}
-
-/// The first match that is a link or holds one. A last page often keeps a disabled link.
-pub(super) fn next(
-    html: &str,
-    encoding: &'static Encoding,
-    selector: &str,
-) -> Result<Option<Link>> {
-    let (page, matcher) = (parse_html(html), matcher(selector)?);
-    Ok(page.select_matcher(&matcher).iter().find_map(|found| {
-        let href = found.attr("href").or_else(|| found.select("a[href]").attr("href"))?;
-        leads_on(href.trim()).then(|| Link::new(href.trim(), html, encoding))
-    }))
 }

@@ -1,6 +1,8 @@
 //! A whole HTML page as one input.
 
+mod html;
 mod links;
+mod listing;
 mod shell;
 mod tree;
 
@@ -8,8 +10,10 @@ use anyhow::{Result, anyhow};
 use encoding_rs::UTF_8;
 use trommel_text::Declares;
 
+pub use self::html::{Html, ListingEntry, Selector};
+use self::links::Link;
 pub(crate) use self::links::base;
-pub use self::links::{Link, check_selector};
+pub use self::listing::split_listing;
 pub use self::tree::parse_html;
 use crate::batch::Provenance;
 use crate::document::{Document, Text};
@@ -18,25 +22,31 @@ use crate::reader::{Ending, Reader, Reading};
 pub(crate) struct Pages;
 
 impl Reader for Pages {
-    fn read(&mut self, document: Document<'_>, reading: &mut Reading<'_>) -> Result<Ending> {
-        let provenance = document.provenance();
+    fn read(&mut self, mut document: Document<'_>, reading: &mut Reading<'_>) -> Result<Ending> {
+        let (provenance, entry) = (document.provenance(), document.listing.take());
         let refresh =
             document.refresh().map(|Link { href, .. }| format!("it only redirects to `{href}`"));
         let Text { text, flaw, encoding } = document.into_text(Declares::AsPage)?;
         let unreadable = refresh.or_else(|| flaw_of(&text, reading.options.is_kind_stated));
-        let selector = reading.options.next.as_deref().filter(|_| unreadable.is_none());
-        let link = selector.map(|next| links::next(&text, encoding, next)).transpose()?.flatten();
+        let text = entry.map(|entry| listing::with_listing(&text, &entry)).unwrap_or(text);
         let encoding = Some(encoding).filter(|it| it.output_encoding() != UTF_8);
         reading.sender.push_whole(
             Provenance { encoding, ..provenance },
             &text,
             flaw.or(unreadable),
         );
-        Ok(link.map_or(Ending::Read, Ending::Continued))
+        Ok(Ending::Read)
     }
 }
 
 impl Document<'_> {
+    /// It as markup, unless it cannot be had whole. It can still be read afterwards.
+    pub fn html(&mut self) -> Option<Html<'_>> {
+        self.whole()?;
+        let decoded = self.labels().decode(self.stream.buffer(), Declares::AsPage);
+        Some(Html::new(decoded.text, self.url.as_ref(), Some(decoded.encoding)))
+    }
+
     /// Where a browser would go at once, if this is a page that only sends it on.
     pub fn refresh(&self) -> Option<Link> {
         let head = &self.stream.buffer()[..self.stream.buffer().len().min(links::STUB_BYTES)];
@@ -66,7 +76,7 @@ fn flaw_of(html: &str, may_be_shell: bool) -> Option<String> {
     tree::excess(html.as_bytes()).or_else(|| {
         (!may_be_shell && shell::is_shell(html.as_bytes())).then(|| {
             "the page is an empty JavaScript shell, which only a browser fills; \
-             save it from a browser, read the JSON that it loads, or pass `--as page` to read it as it is"
+             pass `--render`, read the JSON that it loads, or pass `--as page` to read it as it is"
                 .into()
         })
     })

@@ -1,12 +1,9 @@
 //! Recognises a page that only its scripts would fill.
 
-use memchr::memmem;
 use trommel_text::markup::{self, Token, is_among};
 
 /// The most text that a notice such as "Loading…" or "Please enable JavaScript" has.
 const NOTICE_BYTES: usize = 160;
-/// The least that a script with a page's data in it holds.
-const DATA_BYTES: usize = 256;
 /// How the names of `<meta>` start that are about the browser, the crawler or the site's software.
 const SETTINGS: &[&str] = &[
     "viewport",
@@ -66,7 +63,7 @@ fn holds_data(name: &[u8], attributes: &[u8], content: &[u8], looks_inside: bool
     if is_among(name, &["script"]) {
         let is_json = attribute("type").is_some_and(|ty| ty.ends_with(b"json"));
         (is_json && content.len() > "{}".len())
-            || (content.len() >= DATA_BYTES && memmem::find_iter(content, b"\":").count() >= 8)
+            || trommel_text::script::data(&String::from_utf8_lossy(content)).next().is_some()
     } else if is_among(name, &["meta"]) {
         let Some(name) = ["property", "itemprop", "name"].into_iter().find_map(attribute) else {
             return false;

@@ -57,11 +57,8 @@ impl Traversal {
             has_any = true;
             let Some(allowance) = siblings.begin(true, &self.sender) else { return false };
             let usual = usual.get_or_insert_with(|| extension_of(path)).as_str();
-            let level = Level {
-                depth: level.depth + 1,
-                usual_extension: Some(usual),
-                holds_sitemaps: false,
-            };
+            let level =
+                Level { depth: level.depth + 1, usual_extension: Some(usual), ..Level::default() };
             let may_stray = usual != extension_of(path);
             let member = member(&name, &id, path, encoding, stream);
             let end =
@@ -99,6 +96,8 @@ fn member<'a>(
         modified: None,
         encoding,
         is_converted: false,
+        listing: None,
+        next: None,
         stream: stream?,
     };
     document.read_head()

@@ -6,10 +6,10 @@ use anyhow::{Result, anyhow};
 use trommel_error::hinted;
 use trommel_fetch::SourceRef;
 use trommel_read::{Document, Ending, Kind, Plugin, Reading, Shape};
+use url::Url;
 
 use super::{Level, SHEET, SINCE, Traversal};
 use crate::accounts::SourceEnd;
-use crate::listing::Listing;
 
 /// What a document turns out to be.
 pub(super) enum Content {
@@ -104,7 +104,7 @@ impl Traversal {
             !(*flag == SINCE && kind == Kind::Feed || *flag == SHEET && plugin.is_some())
         });
 
-        let Self { options, opener, sender, seen, has_next, reader, .. } = self;
+        let Self { options, opener, sender, reader, .. } = self;
         let mut reading = Reading { options: &options.read, allowance, sender, linked: opener };
         let ending = match (plugin, source) {
             (Some(plugin), _) => {
@@ -116,14 +116,18 @@ impl Traversal {
                 plugin.read(document, &mut **reader, &mut reading)?
             }
             (None, Some(source)) if kind.is_page() => {
-                Listing { opener, seen, has_next, reading }.read(source, document)?;
-                Ending::Read
+                opener.permit(&document)?;
+                if reading.sender.inputs() == 0 && !level.is_reached {
+                    reading.sender.outline.host =
+                        source.url().and_then(Url::host_str).map(String::from);
+                }
+                reader.read(document, &mut reading)?
             }
             (None, _) => reader.read(document, &mut reading)?,
         };
         Ok(match ending {
             Ending::Empty(reason) => SourceEnd::Empty(reason),
-            Ending::Read | Ending::Continued(_) => SourceEnd::Read,
+            Ending::Read => SourceEnd::Read,
         })
     }
 

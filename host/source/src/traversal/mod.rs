@@ -1,19 +1,27 @@
 //! Goes through the sources in order, and accounts for each.
 
 mod archive;
+mod crawl;
 mod document;
+mod follow;
+mod pages;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use trommel_error::without_credentials;
-use trommel_fetch::{Group, Pending, Prefetch, Source, SourceRef, usual_extension};
+use trommel_fetch::{
+    Group, OffSite, Pending, Prefetch, Source, SourceRef, is_same_site, usual_extension,
+};
 use trommel_read::index::{Index, Listed};
 use trommel_read::{BatchSender, Document, Gap, Kind, Plugins, Reader, Shape, reader_for};
 
 use crate::accounts::{Siblings, SourceEnd};
+use crate::doubts::Doubts;
 use crate::opener::Opener;
 use crate::options::Options;
+use crate::paging::numbered;
+use crate::reach::Links;
 
 /// Lists, sitemaps and archives inside each other.
 const GROUP_DEPTH: usize = 5;
@@ -24,14 +32,16 @@ const SINCE: (&str, &str) = ("--since", "a feed or sitemap");
 
 pub(crate) struct Traversal {
     options: Options,
+    links: Links,
     opener: Opener,
     plugins: Plugins,
     sender: BatchSender,
     /// The run's kind, once something has told it.
     kind: Option<Kind>,
     reader: Box<dyn Reader + Send>,
-    /// For each site, whether a link to a next page was found.
-    has_next: BTreeMap<String, bool>,
+    doubts: Doubts,
+    /// Each address with `{page}` in it, by the id of its first page.
+    counters: HashMap<String, SourceRef>,
     /// Whether `matching` has picked anything, once it has had something to pick among.
     has_matched: Option<bool>,
     /// The ids of the sources that were read or are about to be.
@@ -48,11 +58,16 @@ struct Level<'a> {
     usual_extension: Option<&'a str>,
     /// Set in a sitemap index.
     holds_sitemaps: bool,
+    /// How many listings led here.
+    followed: usize,
+    /// A listing or a crawl led here, and leads no further.
+    is_reached: bool,
 }
 
 impl Traversal {
     pub(crate) fn new(
         options: Options,
+        links: Links,
         opener: Opener,
         plugins: Plugins,
         sender: BatchSender,
@@ -60,7 +75,8 @@ impl Traversal {
         Self {
             kind: None,
             reader: reader_for(Kind::default()),
-            has_next: BTreeMap::new(),
+            doubts: Doubts::default(),
+            counters: HashMap::new(),
             has_matched: None,
             seen: HashSet::new(),
             idle_flags: [
@@ -72,6 +88,7 @@ impl Traversal {
             .flatten()
             .collect(),
             options,
+            links,
             opener,
             plugins,
             sender,
@@ -83,9 +100,15 @@ impl Traversal {
             self.settle(kind);
         }
         let sources = arguments.iter().map(|text| Source::of_argument(text, &self.opener.access));
-        let sources: Vec<_> = sources.collect();
-        self.opener.trust(&sources);
-        if self.options.limit.is_none() && self.options.read.next.is_none() {
+        let mut sources: Vec<_> = sources.collect();
+        self.adopt(&mut sources);
+        if self.opener.fetcher.is_resuming() {
+            self.sender.warn(
+                "resuming a crawl that was stopped, with the pages that it has fetched".into(),
+            );
+        }
+        if self.options.limit.is_none() && self.links.next.is_none() && self.links.follow.is_empty()
+        {
             self.sender.outline.total_bytes =
                 sources.iter().map(|source| source.bytes(&self.opener.access)).sum();
         }
@@ -93,13 +116,9 @@ impl Traversal {
         for (flag, needed) in self.idle_flags.iter().filter(|_| self.sender.inputs() > 0) {
             self.sender.warn(format!("`{flag}` did nothing, as no source is {needed}"));
         }
-        for (site, _) in self.has_next.iter().filter(|(_, has_next)| !**has_next) {
-            let site = if site.is_empty() { "the files".into() } else { format!("`{site}`") };
-            let warning = format!(
-                "only first pages of {site} were read\nhint: mend `--next`, or leave it out"
-            );
-            self.sender.report_gap(Gap { warning, summary: "a next page that was not found" });
-        }
+        std::mem::take(&mut self.doubts)
+            .into_gaps(&self.seen)
+            .for_each(|gap| self.sender.report_gap(gap));
         if self.has_matched == Some(false) {
             let warning = "`--match` selects nothing".into();
             self.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
@@ -109,6 +128,7 @@ impl Traversal {
             let warning = "`--grep` selects nothing".into();
             self.sender.report_gap(Gap { warning, summary: "a pattern that matched nothing" });
         }
+        self.opener.fetcher.close(!self.sender.is_closed());
         self.sender.end();
     }
 
@@ -121,10 +141,25 @@ impl Traversal {
         self.sender.outline.kind
     }
 
+    /// Gives the user's own `sources` their headers, their body and their first page's number.
+    fn adopt(&mut self, sources: &mut [Source]) {
+        for source in &mut *sources {
+            let Source::Single(single) = source else { continue };
+            *single = single.clone().posting(self.options.reach.data.clone());
+            single.is_confined = self.options.are_sources_chosen;
+            if let Some(first) = numbered(single, 1) {
+                self.counters
+                    .insert(self.opener.access.id(&first), std::mem::replace(single, first));
+            }
+        }
+        self.opener.trust(sources);
+    }
+
     /// Whether sources at `level` count as one, with one limit and one status. Those in a folder
     /// do, and pages in anything; a list of feeds is so many sources.
     fn are_pooled(&self, level: Level) -> bool {
         level.usual_extension.is_some()
+            || level.followed > 0
             || (level.depth > 0 && self.kind.is_none_or(Kind::is_document))
     }
 
@@ -133,15 +168,23 @@ impl Traversal {
             .retain(|source| source.source_ref().is_none_or(|single| self.is_new(single, level)));
         let (mut sources, mut siblings) =
             (Prefetch::new(sources), Siblings::new(allowance, &self.sender));
-        while let Some(allowance) = siblings.begin(self.are_pooled(level), &self.sender) {
+        while let Some(allowance) =
+            siblings.begin(self.are_pooled(level), &self.sender).filter(|_| !self.opener.is_spent())
+        {
             let wanted = if self.are_pooled(level) { allowance } else { u64::MAX };
-            let start = |source| (self.opener.start(&source, self.kind), source);
+            let start = |source| (self.opener.start(&source, self.kind_at(level)), source);
             let Some((pending, source)) = sources.next(wanted, start) else { break };
             let name = source.name().to_owned();
             let end = self.read(source, pending, level, allowance);
             siblings.end(name, end, self.are_pooled(level), &mut self.sender);
         }
         siblings.finish(&self.sender)
+    }
+
+    /// What the sources at `level` are, if that is known.
+    fn kind_at(&self, level: Level) -> Option<Kind> {
+        let leads_on = self.are_listings(level) || self.options.reach.is_crawl();
+        if leads_on { Some(Kind::Page) } else { self.kind }
     }
 
     /// Lists and sitemaps repeat themselves, and an incremental run must take nothing twice.
@@ -170,8 +213,14 @@ impl Traversal {
             Source::Single(single) => {
                 let may_stray =
                     level.usual_extension.is_some_and(|usual| usual != single.extension());
-                let document = self.opener.open_as(&single, pending?, self.kind)?;
-                self.read_document(Some(&single), document, may_stray, level, allowance)
+                let document = self.opener.open_as(&single, pending?, self.kind_at(level))?;
+                if level.is_reached {
+                    self.read_document(Some(&single), document, may_stray, level, allowance)
+                } else if self.options.reach.is_crawl() {
+                    self.crawl(&single, document, level, allowance)
+                } else {
+                    self.read_pages(single, document, may_stray, level, allowance)
+                }
             }
         }
     }
@@ -202,11 +251,21 @@ impl Traversal {
                 Source::Broken { name: without_credentials(&target), error: anyhow!(flaw) }
             }
             (None, None, None) => Source::of_text(&target, &self.opener.access),
-            _ => Source::of_link(&target, base.as_ref()),
+            _ => match Source::of_link(&target, base.as_ref()) {
+                Source::Single(single) if self.options.is_confined && base.is_some() => {
+                    let stays =
+                        base.as_ref().zip(single.url()).is_some_and(|(a, b)| is_same_site(a, b));
+                    match stays {
+                        true => Source::Single(SourceRef { is_confined: true, ..single }),
+                        false => Source::Broken { name: single.name, error: OffSite.into() },
+                    }
+                }
+                source => source,
+            },
         };
-        let members: Vec<_> = links.into_iter().map(source).collect();
+        let mut members: Vec<_> = links.into_iter().map(source).collect();
         if base.is_none() {
-            self.opener.trust(&members);
+            self.adopt(&mut members);
         }
         self.sender.outline.total_bytes = None;
         self.read_group(Group { name, members, is_folder: false }, is_nested, level, allowance)
@@ -231,7 +290,12 @@ impl Traversal {
         if members.is_empty() {
             return Ok(SourceEnd::Empty("holds nothing to read"));
         }
-        if let Some(pattern) = self.options.matching.as_ref().filter(|_| !holds_sitemaps) {
+        if let Some(pattern) = self
+            .options
+            .matching
+            .as_ref()
+            .filter(|_| !holds_sitemaps && (level.followed == 0 || level.is_reached))
+        {
             // A name has its credentials masked.
             let url = |member: &Source| {
                 member.source_ref()?.url().map(|it| pattern.is_match(it.as_str()))
@@ -248,6 +312,7 @@ impl Traversal {
             depth: level.depth + 1,
             usual_extension: is_folder.then_some(&usual),
             holds_sitemaps,
+            ..level
         };
         if self.kind.is_none() && is_folder {
             self.settle_by_folder(&members, &usual);

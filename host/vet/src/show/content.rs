@@ -1,6 +1,7 @@
 //! One input as compact text, for a model that is to read values from it.
 
 use serde_json::Value;
+use trommel_read::split_listing;
 
 use super::json;
 use super::rank::piece;
@@ -11,6 +12,7 @@ use crate::text::{TAG, fit, shorten};
 /// Longer addresses are mostly tracking, and are the first to go.
 const SHORT_LINK: usize = 100;
 const METADATA: usize = 3000;
+const BARE_PAGE: usize = 2000;
 /// Layouts span any number of columns to mean all of them.
 const WIDEST_CELL: usize = 50;
 const WIDEST_TABLE: usize = 200;
@@ -27,7 +29,16 @@ pub struct Content {
 pub fn render_content(input: Input, budget: usize) -> Content {
     let fits = |text: &str| text.chars().count() <= budget;
     match input.format {
-        Format::Html => page_content(&Page::parse(input.text), budget),
+        Format::Html => {
+            let (page, entry) = split_listing(input.text);
+            let entry = entry.map_or(String::new(), |entry| {
+                let text = page_content(&Page::parse(entry), budget / 4).text;
+                fit(&format!("\n\nIts entry in the listing that links to it:\n{text}"), budget / 3)
+            });
+            let Content { text, cut } =
+                page_content(&Page::parse(page), budget - entry.chars().count());
+            Content { text: text + &entry, cut }
+        }
         Format::Json if let Ok(mut value) = serde_json::from_str(input.text) => {
             strip_markup(&mut value);
             match value.to_string() {
@@ -62,8 +73,13 @@ fn page_content(page: &Page, budget: usize) -> Content {
     for (region, longest_link, cut) in steps {
         text = visible(page, region, longest_link);
         if let Some(room) = budget.checked_sub(text.chars().count()) {
-            text.push_str(&metadata(page, room.min(METADATA)));
-            return Content { text, cut };
+            let metadata = metadata(page, room.min(METADATA));
+            let data = script_data(page, room - metadata.chars().count());
+            // Where a page shows little, its scripts are its content.
+            let cut = cut || (data.cut && text.len() < BARE_PAGE);
+            let data =
+                if text.len() < BARE_PAGE { data.text } else { shorten(&data.text, METADATA) };
+            return Content { text: text + &metadata + &data, cut };
         }
     }
     // Unmarked menus come before the heading; they get no more than a tenth.
@@ -89,6 +105,18 @@ fn metadata(page: &Page, room: usize) -> String {
         return String::new();
     }
     fit(&format!("{HEADING}{lines}"), room)
+}
+
+/// The data in its scripts, other than JSON-LD, in `room` characters.
+fn script_data(page: &Page, room: usize) -> Content {
+    let is_data = |node: &&Node| {
+        node.tag == "script" && !node.attribute("type").is_some_and(|it| it.contains("ld+"))
+    };
+    let scripts: String =
+        page.nodes.iter().filter(is_data).flat_map(|it| ["\n", &it.text]).collect();
+    let text =
+        if scripts.is_empty() { scripts } else { format!("\n\nData in its scripts:{scripts}") };
+    Content { cut: text.chars().count() > room, text: fit(&text, room) }
 }
 
 /// The text of the regions up to `region`, laid out much as Markdown would be.

@@ -11,8 +11,7 @@ use super::repeats::repeats;
 use crate::page::{Node, Page, Region};
 use crate::text::{fit, shorten};
 
-const FIRST_NOTE: &str =
-    "<!-- Reduced: … marks what is left out. The code gets the whole page. -->\n";
+const FIRST_NOTE: &str = "<!-- Reduced: … marks what is left out, and so are scripts without data. The code gets the whole page. -->\n";
 const LATER_NOTE: &str =
     "<!-- Only what differs from the first page, without outer wrappers. -->\n";
 
@@ -131,7 +130,15 @@ impl<'a> View<'a> {
             }
         }
         out.push('>');
-        if node.tag == "script" {
+        if let Some(data) = node.named_data() {
+            for (name, value) in &data {
+                let _ = write!(
+                    out,
+                    "… {name} = {}; ",
+                    json::within(value, 120, self.script_budget / data.len())
+                );
+            }
+        } else if node.tag == "script" {
             out.push_str(&match serde_json::from_str(&node.text) {
                 Ok(value) => json::within(&value, 120, self.script_budget),
                 Err(_) => shorten(&node.text, self.script_budget),

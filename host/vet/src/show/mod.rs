@@ -4,6 +4,7 @@ mod choose;
 mod content;
 mod converted;
 mod json;
+mod links;
 mod markup;
 mod rank;
 mod repeats;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 pub use self::choose::choose;
 pub use self::content::{Content, render_content};
+pub use self::links::{LinkGroup, link_groups};
 use crate::input::{Format, Input};
 use crate::page::{Page, is_converted};
 use crate::text::{collapse, fit, pattern, shorten};

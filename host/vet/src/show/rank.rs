@@ -116,6 +116,8 @@ fn worth(page: &Page, at: usize) -> f32 {
     let held_by = |tags: &[&str]| holders().any(|holder| tags.contains(&holder.tag.as_str()));
     let kind = match node.tag.as_str() {
         "script" if node.attribute("type").is_some_and(|kind| kind.contains("ld+")) => 4.0,
+        // A list of records is often all that a page has to show.
+        "script" if node.text.contains("},{") => 2.0,
         "script" | "meta" | "link" => 0.9,
         "img" | "input" | "a" if node.attribute("itemprop").is_none() => 0.25,
         _ if held_by(&["h1", "title"]) => 10.0,

@@ -45,3 +45,8 @@ fn ordinary_pages_are_not() {
         assert_eq!(obstacle(page), None, "{page}");
     }
 }
+
+#[test]
+fn a_price_is_no_status_code() {
+    assert_eq!(obstacle("<body><a href=/1>Saw</a><b>$1,503.20</b>"), None);
+}

@@ -55,6 +55,10 @@ impl exports::trommel::bridge::page::Guest for Bridge {
         (!base.is_empty()).then(resolve).flatten().map_or(link, String::from)
     }
 
+    fn decode_base64(encoded: String) -> Option<String> {
+        trommel_page::decode_base64(&encoded)
+    }
+
     fn text(of: u32, css: String) -> Answer<Option<String>> {
         Ok(scope(of, &css)?.text(&css))
     }
@@ -89,6 +93,21 @@ impl exports::trommel::bridge::page::Guest for Bridge {
 
     fn json_ld(of: u32) -> Answer<String> {
         Ok(serde_json::Value::Array(held(of)?.json_ld()).to_string())
+    }
+
+    fn script_data(of: u32, name: String) -> Answer<String> {
+        Ok(held(of)?.script_data(&name).unwrap_or_default().to_string())
+    }
+
+    fn rows(of: u32, css: String) -> Answer<Vec<Vec<(String, u32)>>> {
+        let rows = scope(of, &css)?.rows(&css).into_iter();
+        Ok(rows
+            .map(|row| row.into_iter().map(|(name, cell)| (name, hold(cell))).collect())
+            .collect())
+    }
+
+    fn tag(of: u32) -> Answer<String> {
+        Ok(held(of)?.tag())
     }
 
     fn first(of: u32, css: String) -> Answer<Option<u32>> {

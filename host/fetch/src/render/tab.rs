@@ -1,0 +1,251 @@
+//! One page in the browser, from its address to its HTML.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+use trommel_error::{clip, hinted};
+use trommel_net::Url;
+
+use super::Render;
+use super::browser::Browser;
+use super::requests::Requests;
+use crate::http::PAGE_BYTES;
+
+const SCRIPT: &str = include_str!("page.js");
+const POLL: Duration = Duration::from_millis(100);
+/// A page has settled when it has neither changed nor waited for a request for this long.
+const QUIET: Duration = Duration::from_millis(400);
+/// The same for one that shows next to nothing, or nothing new, as a timer may be about to fill it.
+const QUIET_IF_EMPTY: Duration = Duration::from_millis(2000);
+/// A page that is still changing after this long has a clock or a ticker.
+const RESTLESS: Duration = Duration::from_secs(10);
+/// For loading, for what is awaited to appear, and for each question.
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_STEPS: usize = 500;
+const STEPS_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+
+pub(super) struct Tab<'a> {
+    browser: &'a Browser,
+    target: Value,
+    session: String,
+}
+
+pub(super) struct Shown {
+    pub url: Url,
+    pub html: String,
+    /// What it may lack.
+    pub missing: Vec<String>,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+struct Look {
+    is_loaded: bool,
+    is_awaited: bool,
+    elements: usize,
+    lines: Vec<i32>,
+}
+
+impl<'a> Tab<'a> {
+    pub(super) async fn open(browser: &'a Browser) -> Result<Self> {
+        let call = async |method, parameters| {
+            timeout(TIMEOUT, browser.connection.call(None, method, parameters)).await?
+        };
+        let created =
+            call("Target.createTarget", json!({ "url": "about:blank", "newWindow": true }));
+        let mut tab =
+            Self { browser, target: created.await?["targetId"].take(), session: String::new() };
+        let attached =
+            call("Target.attachToTarget", json!({ "targetId": tab.target, "flatten": true }))
+                .await?;
+        tab.session = attached["sessionId"].as_str().context("the browser gave no session")?.into();
+        Ok(tab)
+    }
+
+    async fn call(&self, method: &'static str, parameters: Value) -> Result<Value> {
+        let answer =
+            timeout(TIMEOUT, self.browser.connection.call(Some(&self.session), method, parameters));
+        answer.await.map_err(|_| Stuck)?
+    }
+
+    /// Calls a function of `page.js`.
+    async fn ask<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<T> {
+        let expression =
+            format!("{}.{function}({argument})", SCRIPT.trim_end().trim_end_matches(';'));
+        let mut answer = self
+            .call("Runtime.evaluate", json!({ "expression": expression, "returnByValue": true }))
+            .await?;
+        if let Some(thrown) = answer["exceptionDetails"]["exception"]["description"].as_str() {
+            return Err(Thrown(clip(thrown.lines().next().unwrap_or_default(), 300).into()).into());
+        }
+        Ok(serde_json::from_value(answer["result"]["value"].take())?)
+    }
+
+    pub(super) async fn show(
+        &self,
+        url: &Url,
+        render: &Render,
+        requests: &Requests<'_>,
+    ) -> Result<Shown> {
+        let mut events = self.browser.connection.listen(&self.session);
+        let serve = async {
+            let mut answers = FuturesUnordered::new();
+            loop {
+                tokio::select! {
+                    Some((method, answer)) = answers.next() => {
+                        drop(self.browser.connection.call(Some(&self.session), method, answer));
+                    }
+                    event = events.recv() => {
+                        let Some(mut event) = event else { break anyhow!("the browser has stopped") };
+                        let parameters = event["params"].take();
+                        match event["method"].as_str() {
+                            Some("Fetch.requestPaused") => answers.push(requests.answer(parameters)),
+                            Some("Page.javascriptDialogOpening") => {
+                                let dismiss = json!({ "accept": false });
+                                drop(self.browser.connection.call(Some(&self.session), "Page.handleJavaScriptDialog", dismiss));
+                            }
+                            Some("Inspector.targetCrashed") => break anyhow!("it crashed its tab"),
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        };
+        tokio::select! {
+            shown = self.visit(url, render, requests) => shown,
+            error = serve => Err(error),
+        }
+    }
+
+    async fn visit(&self, url: &Url, render: &Render, requests: &Requests<'_>) -> Result<Shown> {
+        for method in ["Page.enable", "Inspector.enable", "Fetch.enable"] {
+            self.call(method, json!({})).await?;
+        }
+        for [name, value, path] in requests.cookies_for_scripts() {
+            // It may not like one that the server takes.
+            let _ = self
+                .call(
+                    "Network.setCookie",
+                    json!({ "url": url, "name": name, "value": value, "path": path }),
+                )
+                .await;
+        }
+        self.call("Page.navigate", json!({ "url": url })).await?;
+        let mut look =
+            self.settle(render.wait.as_deref(), requests, |look| look.lines.len() < 3).await?;
+
+        let (mut earlier, mut missing) = (String::new(), Vec::new());
+        let (mut seen, started) =
+            (look.lines.iter().copied().collect::<HashSet<_>>(), Instant::now());
+        for step in (0..).take_while(|_| render.scroll || render.click.is_some()) {
+            if step == MOST_STEPS
+                || started.elapsed() > STEPS_TIMEOUT
+                || earlier.len() > PAGE_BYTES / 2
+            {
+                missing
+                    .push(format!("it still gives more after {step} clicks or scrolls, the limit"));
+                break;
+            }
+            let body: String = self.ask("body", Value::Null).await?;
+            let has_scrolled = render.scroll && self.ask::<bool>("scroll", Value::Null).await?;
+            let has_clicked =
+                render.click.is_some() && self.ask::<bool>("click", json!(render.click)).await?;
+            if !has_clicked && !has_scrolled {
+                if step == 0 {
+                    requests.warn("it has nothing that `--click` selects".into());
+                }
+                break;
+            }
+            let news = |now: &Look| now.lines.iter().filter(|line| !seen.contains(line)).count();
+            // One new line may be a spinner's.
+            let now = self.settle(None, requests, |now| news(now) < 2).await?;
+            let has_news = news(&now) > 0 || now.elements > look.elements;
+            let kept: HashSet<_> = now.lines.iter().collect();
+            // A pager replaces what it shows, where a "more" button changes a line or two.
+            let gone = look.lines.iter().filter(|line| !kept.contains(line)).count();
+            if gone > 0 && gone * 2 > news(&now) && now.lines.len() <= look.lines.len() {
+                earlier += &body;
+            }
+            if !has_news {
+                break;
+            }
+            seen.extend(&now.lines);
+            look = now;
+        }
+        let (url, html): (Url, Option<String>) =
+            self.ask("take", json!([earlier, PAGE_BYTES])).await?;
+        if !matches!(url.scheme(), "http" | "https") {
+            bail!("its scripts lead to a page that cannot be loaded{}", requests.last_refusal());
+        }
+        let html =
+            html.with_context(|| format!("it grows past {} MB, the limit", PAGE_BYTES >> 20))?;
+        Ok(Shown { url, html, missing })
+    }
+
+    /// Waits until the page has loaded, holds what is awaited, and is still.
+    async fn settle(
+        &self,
+        wait: Option<&str>,
+        requests: &Requests<'_>,
+        is_empty: impl Fn(&Look) -> bool,
+    ) -> Result<Look> {
+        let (started, mut changed, mut last) = (Instant::now(), Instant::now(), Look::default());
+        loop {
+            let look = match self.ask("look", json!(wait)).await {
+                Ok(look) => look,
+                Err(error) if error.is::<Stuck>() || error.is::<Thrown>() => return Err(error),
+                // It is between two documents.
+                Err(_) => Look::default(),
+            };
+            if look != last || requests.is_busy() {
+                changed = Instant::now();
+            }
+            let quiet = if wait.is_none() && is_empty(&look) { QUIET_IF_EMPTY } else { QUIET };
+            let is_restless = started.elapsed() > RESTLESS && !requests.is_overdue(RESTLESS / 2);
+            let is_late = started.elapsed() > TIMEOUT;
+            if look.is_loaded
+                && look.is_awaited
+                && (changed.elapsed() >= quiet || is_restless || is_late)
+            {
+                return Ok(look);
+            }
+            match wait.filter(|_| look.is_loaded) {
+                _ if !is_late => {}
+                Some(wait) => {
+                    let error = anyhow!(
+                        "nothing that `--wait {wait}` selects came in {TIMEOUT:?}{}",
+                        requests.last_refusal()
+                    );
+                    return Err(hinted(error, "check the selector against the page in a browser"));
+                }
+                None => bail!("it did not load in {TIMEOUT:?}"),
+            }
+            last = look;
+            sleep(POLL).await;
+        }
+    }
+}
+
+impl Drop for Tab<'_> {
+    fn drop(&mut self) {
+        drop(self.browser.connection.call(
+            None,
+            "Target.closeTarget",
+            json!({ "targetId": self.target }),
+        ));
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("its scripts kept the browser busy for {TIMEOUT:?}")]
+struct Stuck;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the browser says: {0}")]
+struct Thrown(String);
