@@ -28,8 +28,8 @@ corpus: build
     python3 scripts/score-feeds.py {{ trommel }} {{ corpus }}
 
 # Have MODEL write an extractor for each log, page and document task of the corpus, and score them
-accuracy model: build
-    python3 bench/accuracy/run.py {{ trommel }} {{ corpus }} {{ quote(model) }} "$(mktemp -d)"
+accuracy model *flags: build
+    python3 bench/accuracy/run.py {{ trommel }} {{ corpus }} {{ quote(model) }} "$(mktemp -d)" {{ flags }}
 
 # Count the valid but wrong extractors that vetting catches
 vetting: build

@@ -26,6 +26,7 @@ mod sandbox;
 mod schemas;
 mod sdk;
 mod sinks;
+mod sites;
 mod sources;
 mod tools;
 mod vetting;

@@ -2,7 +2,7 @@
 //!
 //! `cargo test --workspace --bench corpus -- CORPUS`; docs/vetting.md says what the figures mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
@@ -10,12 +10,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use serde_json::Value;
 use trommel_vet::{
-    Case, Counts, Format, Input, Outcome, Profile, Trial, choose, obstacle, render_content,
-    render_samples,
+    Case, Counts, Focus, Format, Input, Outcome, Profile, Trial, choose, obstacle, site_of,
 };
 
 const SAMPLES_BUDGET: usize = 24_000;
 const CONTENT_BUDGET: usize = 16_000;
+const GROUPS: [(&str, Format); 5] = [
+    ("logs", Format::Text),
+    ("pages", Format::Html),
+    ("hard/events", Format::Text),
+    ("hard/pages", Format::Html),
+    ("hard/sites", Format::Html),
+];
 const TRIED: usize = 300;
 /// About this many windows of each size are held against each profile.
 const WINDOWS: usize = 50;
@@ -30,7 +36,7 @@ struct Task {
 
 fn main() -> Result<()> {
     let corpus = PathBuf::from(std::env::args().nth(1).context("expected the corpus's folder")?);
-    for (kind, format) in [("logs", Format::Text), ("pages", Format::Html)] {
+    for (kind, format) in GROUPS {
         let mut folders =
             fs::read_dir(corpus.join(kind))?.map(|e| Ok(e?.path())).collect::<Result<Vec<_>>>()?;
         folders.sort();
@@ -51,10 +57,20 @@ impl Task {
         let rows = expected.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
         let (texts, records): (Vec<String>, Vec<Vec<Value>>) = if format == Format::Text {
             let log = fs::read_to_string(folder.join("input.log"))?;
-            log.lines().map(str::to_owned).zip(rows.into_iter().map(|row| vec![row])).unzip()
+            let flags = fs::read_to_string(folder.join("flags.txt")).unwrap_or_default();
+            let starts = regex::Regex::new(flags.split('\'').nth(1).unwrap_or_default())?;
+            let lines: Vec<_> = log.lines().skip_while(|it| !starts.is_match(it)).collect();
+            lines
+                .chunk_by(|_, next| !starts.is_match(next))
+                .map(|it| it.join("\n"))
+                .zip(rows.into_iter().map(|row| vec![row]))
+                .unzip()
         } else {
             let mut by_file: BTreeMap<String, Vec<Value>> = BTreeMap::new();
             for mut row in rows {
+                if folder.parent().is_some_and(|it| it.ends_with("sites")) {
+                    row.as_object_mut().map(|row| row.shift_remove("url"));
+                }
                 let file = row.as_object_mut().and_then(|row| row.shift_remove("file"));
                 by_file
                     .entry(serde_json::from_value(file.context("no `file`")?)?)
@@ -80,6 +96,11 @@ impl Task {
         self.texts.iter().map(|text| Input { format: self.format, text }).collect()
     }
 
+    fn is_across_sites(&self) -> bool {
+        let sites = self.texts.iter().filter_map(|page| site_of(None, page));
+        sites.collect::<BTreeSet<_>>().len() > 2
+    }
+
     fn report(&self) {
         println!("{}", self.name);
         if self.format == Format::Html {
@@ -88,20 +109,22 @@ impl Task {
             println!("  taken for obstacles: {taken} of {}", self.texts.len());
         }
         self.report_findings();
-        self.report_drift();
+        if !self.is_across_sites() {
+            self.report_drift();
+        }
     }
 
     /// Each page in turn is shown first, with the next two after it.
     fn report_survival(&self) {
         let inputs = self.inputs();
-        let mut kept = [0; 3];
+        let (focus, mut kept) = (Focus::of(&self.schema), [0; 3]);
         let mut all = 0;
         for (index, outcome) in self.outcomes.iter().enumerate() {
             let three = |from: usize| [0, 1, 2].map(|step| inputs[(from + step) % inputs.len()]);
             let views = [
-                render_samples(&three(index), SAMPLES_BUDGET).swap_remove(0),
-                render_samples(&three(index + inputs.len() - 1), SAMPLES_BUDGET).swap_remove(1),
-                render_content(inputs[index], CONTENT_BUDGET).text,
+                focus.samples(&three(index), SAMPLES_BUDGET).swap_remove(0),
+                focus.samples(&three(index + inputs.len() - 1), SAMPLES_BUDGET).swap_remove(1),
+                focus.content(inputs[index], CONTENT_BUDGET).text.replace(['<', '>'], ""),
             ];
             let views = views.map(|view| letters(&view));
             let page = letters(inputs[index].text);
@@ -113,7 +136,8 @@ impl Task {
                     single => std::slice::from_ref(single),
                 });
                 // Addresses are in attributes, and normalised dates are not on the page at all.
-                let mut values: Vec<_> = values.filter_map(Value::as_str).map(letters).collect();
+                let mut values: Vec<_> =
+                    values.filter_map(written).map(|it| letters(&it)).collect();
                 values.retain(|value| page.contains(value));
                 if !values.is_empty() {
                     all += 1;
@@ -135,7 +159,8 @@ impl Task {
                 shown: rank < 3,
             })
             .collect();
-        let findings = Trial::new(&self.schema, &cases).findings("");
+        let findings =
+            Trial::new(&self.schema, &cases).across_sites(self.is_across_sites()).findings("");
         println!("  findings: {}", findings.len());
         findings.iter().for_each(|finding| println!("    {}: {}", finding.id, finding.message));
     }
@@ -150,7 +175,8 @@ impl Task {
         let mut tallies: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
         for &stretch in stretches.iter().filter(|&&stretch| stretch < total) {
             for start in (0..=total - stretch).step_by(stretch.max(total / 5)) {
-                let tried = choose(&inputs[start..start + stretch], TRIED);
+                let mut tried = choose(&inputs[start..start + stretch], TRIED);
+                tried.sort_unstable();
                 let profile = Profile::of(tried.iter().map(|at| &self.outcomes[start + at]));
                 let sides = [&self.outcomes[..start], &self.outcomes[start + stretch..]];
                 let windows = sizes.iter().flat_map(|&size| {
@@ -160,7 +186,11 @@ impl Task {
                 for (index, window) in windows.enumerate() {
                     let step = window.len().div_ceil(200);
                     let sample: Vec<Outcome> = window.iter().step_by(step).cloned().collect();
-                    let counts = Counts { inputs: window.len() as u64, ..Counts::default() };
+                    let counts = Counts {
+                        inputs: window.len() as u64,
+                        is_log: self.format == Format::Text,
+                        ..Counts::default()
+                    };
                     let mut count = |change, sample: &[Outcome]| {
                         let (alarms, windows) = tallies.entry(change).or_default();
                         *alarms += usize::from(!profile.drift(counts, sample).is_empty());
@@ -198,6 +228,12 @@ fn damaged(sample: &[Outcome], turn: usize, change: fn(&mut Value, &mut Value)) 
         .iter()
         .map(|outcome| Outcome::Extracted(outcome.records().iter().cloned().map(damage).collect()))
         .collect()
+}
+
+/// A string, or a number that is too long to be in a page by chance.
+fn written(value: &Value) -> Option<String> {
+    let number = value.as_f64().map(|it| it.to_string()).filter(|it| it.len() > 2);
+    value.as_str().map(String::from).or(number)
 }
 
 /// The letters and digits of `markup`, without its tags.

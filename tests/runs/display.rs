@@ -75,7 +75,7 @@ fn the_page_marks_values_however_the_input_spells_them() {
     ];
     let sample = Event::Sample(Sample { origin: "shop.html".into(), input, records });
     let report =
-        json!({ "input_bytes": 40_000, "records": 0, "fields": { "name": 0.999, "tags": 0.5 } });
+        json!({ "direct_tokens": 10_400, "records": 0, "fields": { "name": 0.999, "tags": 0.5 } });
     record(&project, &[], vec![sample], None, report);
 
     let page = page(&project);

@@ -35,8 +35,8 @@ impl Draft {
         settings: Settings,
     ) -> Result<Self> {
         let mut inputs = Inputs::new(trommel_source::open(sources).await?, None);
-        let (kind, site) = (inputs.kind, inputs.host().map(String::from));
-        let subject = Subject { schema: &schema, schema_file: None, kind, site: site.as_deref() };
+        let (kind, hosts) = (inputs.kind, &inputs.hosts());
+        let subject = Subject { schema: &schema, schema_file: None, kind, hosts };
         let target = route::resolve(host, &target, &subject).await?;
         let Target::Folder(path) = &target else {
             anyhow::bail!("an extractor is saved as a folder")
@@ -46,7 +46,7 @@ impl Draft {
             "`{}` holds an extractor already",
             path.display()
         );
-        let supervisor = Supervisor::new(host, settings.clone(), schema, inputs.kind, target);
+        let mut supervisor = Supervisor::new(host, settings.clone(), schema, inputs.kind, target);
         let task = supervisor.task(&mut inputs).await?;
         ensure!(!task.is_empty(), "the sources hold no inputs");
         Ok(Self { evaluator: Evaluator::new(host, &settings, task), supervisor, passed: None })

@@ -39,12 +39,19 @@ impl Inputs {
         Self { ahead: events.into(), ..Self::new(reader, None) }
     }
 
+    pub(crate) fn of_batches(kind: Kind, batches: &[Arc<Batch>]) -> Self {
+        Self {
+            ahead: batches.iter().map(|it| Event::Batch(Batch::clone(it).into())).collect(),
+            ..Self::empty(kind)
+        }
+    }
+
     pub(crate) fn empty(kind: Kind) -> Self {
         Self { kind, reader: None, ahead: VecDeque::new(), committer: None, kept: Vec::new() }
     }
 
-    pub(crate) fn host(&self) -> Option<&str> {
-        self.reader.as_ref()?.host()
+    pub(crate) fn hosts(&self) -> Vec<String> {
+        self.reader.as_ref().map(InputStream::hosts).unwrap_or_default()
     }
 
     /// How much of the sources has been read, from 0 to 1.

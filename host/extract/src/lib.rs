@@ -28,6 +28,7 @@ mod route;
 mod run;
 mod scheduler;
 mod scoring;
+mod sites;
 mod supervisor;
 mod target;
 mod want;
@@ -37,11 +38,13 @@ pub use draft::{Draft, Tried};
 pub use folder::{Author, Folder, Manifest, Note, Version};
 pub use host::Host;
 pub use job::{Job, Output, Settings};
-pub use pipeline::BatchRunner;
-pub use report::{Agreement, DriftReport, Report, SourceReport, SourceStatus};
+pub use report::{
+    Agreement, CommonValue, DriftReport, Report, SiteReport, SourceReport, SourceStatus,
+};
 pub use rollback::rollback;
 pub use run::{extract, retry};
 pub use scoring::{Tested, score, test_examples};
+pub use sites::SavedExtractor;
 pub use supervisor::Proposal;
 pub use target::Target;
 pub use want::{Flags, Planned, plan};

@@ -17,6 +17,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_syntax(syntax.expect("the delimiters are the default ones"));
     for (name, text) in templates![
         "author-brief",
+        "author-edit",
         "author-errors",
         "author-no-code",
         "author-failures",

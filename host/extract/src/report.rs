@@ -28,6 +28,8 @@ pub struct Report {
     pub model_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// What `--direct` would have taken, estimated from a few inputs.
+    pub direct_tokens: u64,
     pub sources: Vec<SourceReport>,
     /// The folder, file or name of the extractor.
     pub extractor: Option<String>,
@@ -35,6 +37,10 @@ pub struct Report {
     pub judged: Vec<String>,
     /// For each property, the share of a sample of the records in which it has a value.
     pub fields: BTreeMap<String, f64>,
+    /// For each property, the values that repeat most in that sample.
+    pub values: BTreeMap<String, Vec<CommonValue>>,
+    /// The sites of pages, or the message shapes of a log.
+    pub sites: Vec<SiteReport>,
     /// How many inputs each kind of error quarantined.
     pub errors: BTreeMap<String, u64>,
     pub heals: u32,
@@ -81,6 +87,24 @@ pub struct DriftReport {
     /// Absent if the drift is in whole inputs, such as a rise in failures.
     pub field: Option<String>,
     pub message: String,
+    /// Present if it is in one site of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SiteReport {
+    pub site: String,
+    pub inputs: u64,
+    /// A second reading has been held against its records, in this run or before.
+    pub checked: bool,
+    pub fields: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CommonValue {
+    pub value: String,
+    pub share: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]

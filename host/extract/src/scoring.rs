@@ -16,7 +16,7 @@ use crate::inputs::Inputs;
 use crate::pipeline::{BatchRunner, Row};
 use crate::route::{Loaded, load};
 use crate::scheduler::Scheduler;
-use crate::{Answers, Host, Settings, Target};
+use crate::{Answers, Host, SavedExtractor, Settings, Target};
 
 /// How an extractor's records compare with the right ones.
 #[derive(Default)]
@@ -120,7 +120,10 @@ pub async fn score(
         Scorer { expected, judged, tested: Tested::default(), met: HashSet::new(), position: 0 };
 
     let mut scheduler = Scheduler::new(inputs, &runner, settings.jobs);
-    while let Some(delivery) = scheduler.next(&runner).await? {
+    let folder = if let Target::Folder(path) = target { Some(host.folder(path)) } else { None };
+    let sites = SavedExtractor::around(runner.clone(), folder.as_ref(), &host.sandbox)?;
+    while let Some(mut delivery) = scheduler.next(&runner).await? {
+        sites.amend(&mut delivery.window, settings.jobs).await?;
         for event in delivery.news {
             if let Event::Finished(trommel_read::Finished {
                 status: Status::Failed(error), ..

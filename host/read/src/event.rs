@@ -52,7 +52,9 @@ pub enum Status {
 #[derive(Clone, Debug)]
 pub struct Outline {
     pub kind: Kind,
+    /// That of the first page by URL, and those of all sources that were named before it was read.
     pub host: Option<String>,
+    pub hosts: std::collections::BTreeSet<String>,
     pub total_bytes: Option<u64>,
     /// A doubt about `kind`, to be said before anything is spent on it.
     pub doubt: Option<String>,

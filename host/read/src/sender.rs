@@ -38,7 +38,13 @@ impl BatchSender {
     pub fn new(channel: Sender<Message>) -> Self {
         Self {
             channel,
-            outline: Outline { kind: Kind::Lines, host: None, total_bytes: None, doubt: None },
+            outline: Outline {
+                kind: Kind::Lines,
+                host: None,
+                hosts: Default::default(),
+                total_bytes: None,
+                doubt: None,
+            },
             is_incremental: false,
             grep: None,
             skipped: 0,

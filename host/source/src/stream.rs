@@ -100,9 +100,10 @@ impl InputStream {
         self.outline.kind
     }
 
-    /// The host of the first page, if these are pages by URL.
-    pub fn host(&self) -> Option<&str> {
-        self.outline.host.as_deref()
+    /// The hosts of pages by URL, that of the first page first.
+    pub fn hosts(&self) -> Vec<String> {
+        let Outline { host: Some(first), hosts, .. } = &self.outline else { return Vec::new() };
+        [first].into_iter().chain(hosts.iter().filter(|it| *it != first)).cloned().collect()
     }
 
     /// A doubt about the kind, to be said before anything is spent on it.

@@ -4,6 +4,8 @@
 //!
 //! - [`choose`] picks inputs that differ in structure. [`render_samples`] shows them to whoever
 //!   writes code, [`render_content`] to whoever reads values, and [`excerpt`] points at one value.
+//!   A [`Focus`] has them keep what a schema asks for.
+//! - [`site_of`], [`Layout`] and [`Shapes`] say which inputs are of one sort.
 //! - [`differences`] and [`Score`] hold records against known answers.
 //! - A [`Trial`] questions an extractor's records before it is accepted, and gives [`Finding`]s.
 //! - A [`Profile`] remembers what the accepted records were like, and reports [`Drift`] from that.
@@ -11,6 +13,7 @@
 
 mod compare;
 mod drift;
+mod group;
 mod input;
 mod obstacle;
 mod page;
@@ -20,8 +23,12 @@ mod trial;
 
 pub use compare::{Difference, FieldScore, Score, differences};
 pub use drift::{Counts, Drift, Profile};
+pub use group::{Layout, Shapes, UsualLoss, is_read_whole, site_of};
 pub use input::{Case, Format, Input, Outcome};
 pub use obstacle::{Obstacle, obstacle, obstacle_despite};
 pub use page::is_converted;
-pub use show::{Content, LinkGroup, choose, excerpt, link_groups, render_content, render_samples};
-pub use trial::{Finding, Severity, Trial};
+pub use show::{
+    Content, Focus, LinkGroup, choose, excerpt, first_release_content, link_groups, render_content,
+    render_samples,
+};
+pub use trial::{Finding, Severity, Trial, number_places, ungrounded};

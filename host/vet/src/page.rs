@@ -18,6 +18,8 @@ const INLINE: &[&str] = &[
 pub(crate) struct Page {
     /// The first is the root, and is its own parent.
     pub(crate) nodes: Vec<Node>,
+    /// It is seen as the first release saw it, whose view names stored answers.
+    pub(crate) is_former: bool,
 }
 
 #[derive(Default)]
@@ -55,6 +57,12 @@ pub fn is_converted(html: &str) -> bool {
 
 impl Page {
     pub(crate) fn parse(html: &str) -> Self {
+        Self::parse_as(html, false)
+    }
+
+    pub(crate) fn parse_as(html: &str, is_former: bool) -> Self {
+        let is_seen =
+            |it: &Node| !is_former || !(it.tag == "noscript" || it.named_data().is_some());
         let document = trommel_read::parse_html(html.trim_start_matches('\u{feff}'));
         let mut nodes = vec![Node::default()];
         let mut pending: Vec<_> = document.root().children_it(true).map(|n| (n, 0)).collect();
@@ -68,7 +76,7 @@ impl Page {
                     nodes.push(Node { text, spaced, parent, ..Node::default() });
                     spaced = raw.ends_with(char::is_whitespace);
                 }
-            } else if let Some(element) = Node::element(&source) {
+            } else if let Some(element) = Node::element(&source).filter(is_seen) {
                 if element.tag != "script" {
                     pending.extend(source.children_it(true).map(|child| (child, nodes.len())));
                 }
@@ -80,13 +88,14 @@ impl Page {
             nodes[index].end = end;
             nodes[parent].end = nodes[parent].end.max(end);
         }
-        let mut page = Self { nodes };
+        let mut page = Self { nodes, is_former };
         page.mark_regions();
         page
     }
 
     fn mark_regions(&mut self) {
         let heading = self.heading();
+        let menus = self.menus(heading.filter(|_| !self.is_former).unwrap_or(0));
         for index in 1..self.nodes.len() {
             let node = &self.nodes[index];
             // Wrappers of the whole page carry classes such as `has-menu` or `cookies-accepted`.
@@ -94,6 +103,7 @@ impl Page {
                 || matches!(node.tag.as_str(), "html" | "body" | "main");
             let own = match node.own_region() {
                 _ if wraps_content => Region::Content,
+                _ if menus.get(index) == Some(&true) => Region::Chrome,
                 Region::Chrome if self.span(index).len() * 3 > self.nodes.len() * 2 => {
                     if node.tag == "nav" { Region::Chrome } else { Region::Content }
                 }
@@ -103,9 +113,50 @@ impl Page {
         }
     }
 
-    /// The first `<h1>` with text.
+    /// For each node before `heading`, whether it is nothing but many short links.
+    fn menus(&self, heading: usize) -> Vec<bool> {
+        // Below each node: links, their text, and all text.
+        let mut counts = vec![(0, 0, 0); heading];
+        for (at, node) in self.nodes[..heading].iter().enumerate().skip(1).rev() {
+            let (links, linked, text) = counts[at];
+            let text = text + if node.is_text() { node.text.chars().count() } else { 0 };
+            counts[at] = if node.tag == "a" { (1, text, text) } else { (links, linked, text) };
+            let (own, parent) = (counts[at], &mut counts[node.parent]);
+            *parent = (parent.0 + own.0, parent.1 + own.1, parent.2 + own.2);
+        }
+        let is_menu = |(links, linked, text): (usize, usize, usize)| {
+            links >= 20 && linked * 10 >= text * 8 && linked <= links * 30
+        };
+        counts.into_iter().map(is_menu).collect()
+    }
+
+    /// Where the content starts: at the `<h1>` or else the text that the title has, or the first `<h1>`.
     pub(crate) fn heading(&self) -> Option<usize> {
-        self.tagged("h1").find(|&index| self.nodes[self.span(index)].iter().any(Node::is_text))
+        let headings =
+            || self.tagged("h1").filter(|&at| self.nodes[self.span(at)].iter().any(Node::is_text));
+        let title = self.tagged("title").next().filter(|_| !self.is_former);
+        let (words, body) = (
+            title.map(|at| self.text(at)).unwrap_or_default(),
+            title.map_or(0, |at| self.nodes[at].end),
+        );
+        let is_in_title =
+            |text: &str| text.len() * 3 >= words.len().max(24) && words.contains(text);
+        let by_text = || {
+            (body..self.nodes.len())
+                .find(|&at| self.nodes[at].is_text() && is_in_title(&self.nodes[at].text))
+        };
+        headings()
+            .find(|&at| is_in_title(&self.text(at)))
+            .or_else(|| headings().next())
+            .or_else(by_text)
+    }
+
+    /// Whether the `<sup>` at `at` raises digits straight after others, as the cents of a price.
+    pub(crate) fn is_raised_digits(&self, at: usize) -> bool {
+        let before = self.nodes[at - 1].text.trim_end_matches(['.', ',']);
+        !self.is_former
+            && before.ends_with(char::is_numeric)
+            && self.text(at).starts_with(char::is_numeric)
     }
 
     pub(crate) fn tagged(&self, tag: &str) -> impl Iterator<Item = usize> {

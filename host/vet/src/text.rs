@@ -141,6 +141,11 @@ pub(crate) fn normal(text: &str) -> String {
     normal + " "
 }
 
+/// An identifier as [`normal`] words: `listPrice` and `list_price` are the same.
+pub(crate) fn name_words(name: &str) -> String {
+    normal(&pattern!("([a-z])([A-Z])").replace_all(name, "$1 $2"))
+}
+
 /// [`shape`], with a number as one `9` however it is grouped: `$9,970.50` is `$9`.
 pub(crate) fn outline(text: &str) -> String {
     pattern!(r"-?9(?:[.,]9)+|^-9").replace_all(&shape(text), "9").into_owned()

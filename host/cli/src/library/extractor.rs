@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use trommel_error::{ErrorKind, of_kind};
-use trommel_extract::{BatchRunner, Folder, Settings};
+use trommel_extract::{Folder, SavedExtractor, Settings};
 use trommel_read::Item;
 use trommel_sandbox::Sandbox;
 
@@ -11,7 +11,7 @@ use super::limits::Limits;
 
 /// A saved extractor. Clones share its code, and can run at once.
 #[derive(Clone)]
-pub struct Extractor(BatchRunner);
+pub struct Extractor(SavedExtractor);
 
 /// What became of one input.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ impl Extractor {
     /// Loads the extractor in `folder`. Compiled code is kept under `cache`.
     pub async fn open(folder: impl AsRef<Path>, cache: impl AsRef<Path>) -> Result<Self, Error> {
         let sandbox = Sandbox::new(cache.as_ref(), None).map_err(Error)?;
-        let runner = BatchRunner::saved(&Folder::new(folder.as_ref()), &sandbox).await;
+        let runner = SavedExtractor::open(&Folder::new(folder.as_ref()), &sandbox).await;
         runner.map(Self).map_err(of_kind(ErrorKind::Extractor)).map_err(Error)
     }
 

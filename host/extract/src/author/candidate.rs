@@ -16,4 +16,6 @@ pub(crate) struct Candidate {
     pub(crate) notes: Vec<Note>,
     /// Some of its records, for a person to look at.
     pub(crate) preview: Vec<serde_json::Value>,
+    /// The sites that it was tried on.
+    pub(crate) groups: Vec<crate::sites::Group>,
 }

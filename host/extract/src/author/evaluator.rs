@@ -13,7 +13,7 @@ use super::cross_check::{self, CrossCheck};
 use super::feedback::{FAILURES, feedback};
 use super::reply::{Answer, Reply};
 use super::trial::Trial;
-use super::{AuthoringTask, judged_fields};
+use super::{AuthoringTask, edit, judged_fields};
 use crate::{Host, Note, Settings, prompt};
 
 pub(crate) enum Evaluation {
@@ -44,6 +44,8 @@ pub(crate) struct Evaluator {
     judged: Vec<String>,
     /// The last code that compiled, which a reply of answers alone stands by.
     last: Option<(String, Vec<u8>)>,
+    /// All code so far, the latest last. An edit is to the latest that it fits.
+    drafts: Vec<String>,
     asked: Vec<String>,
     answers: HashMap<String, Answer>,
     cross_check: CrossCheck,
@@ -68,9 +70,10 @@ impl Evaluator {
             purpose: if revision.is_some() { "heal" } else { "write" },
             judged: task.judged(),
             last: revision.map(|it| (it.current.source.clone(), it.component.clone())),
+            drafts: revision.iter().map(|it| it.current.source.clone()).collect(),
             asked: Vec::new(),
             answers: answers.collect(),
-            cross_check: CrossCheck::new(settings.cross_check, task.kind),
+            cross_check: CrossCheck::new(settings.cross_check, &task),
             attempts: 0,
             task,
         }
@@ -80,7 +83,8 @@ impl Evaluator {
     pub(crate) async fn brief(&mut self) -> Result<(String, String)> {
         let mut evidence = String::new();
         if let Some((_, component)) = &self.last {
-            let findings = self.trial(component).await?.objections();
+            let trial = self.trial(component).await?;
+            let findings = [trial.objections(), self.cross_check.disagreements(&trial)].concat();
             self.asked.extend(findings.iter().map(|finding| finding.id.clone()));
             if !findings.is_empty() {
                 evidence = feedback(&self.task, &findings, None);
@@ -92,8 +96,22 @@ impl Evaluator {
     /// Judges the author's reply, and records the attempt.
     pub(crate) async fn evaluate(&mut self, reply: &str) -> Result<Evaluation> {
         let started = Instant::now();
-        let reply = Reply::parse(reply, self.task.language);
-        let evaluation = self.evaluate_reply(&reply).await?;
+        let mut reply = Reply::parse(reply, self.task.language);
+        let mut edited = self
+            .drafts
+            .iter()
+            .rev()
+            .filter(|_| !reply.edits.is_empty())
+            .map(|it| edit::apply(&reply.edits, it));
+        let evaluation =
+            match edited.clone().find(Result::is_ok).or_else(|| edited.next()).transpose() {
+                Ok(edited) => {
+                    reply.code = reply.code.or(edited);
+                    self.drafts.extend(reply.code.clone());
+                    self.evaluate_reply(&reply).await?
+                }
+                Err(feedback) => rejected(None, "its edit does not fit the code", feedback),
+            };
         self.attempts += 1;
         let (code, feedback) = match &evaluation {
             Evaluation::Passed(candidate) => (Some(&candidate.source), ""),
@@ -179,17 +197,35 @@ impl Evaluator {
             findings.extend(vetting.findings);
             summary = Some(vetting.summary);
             if !findings.iter().any(is_error) {
-                self.cross_check.read(&self.host, &trial, &vetting.worth_checking).await?;
+                self.cross_check
+                    .read(&self.host, &self.task, &trial, &vetting.worth_checking)
+                    .await?;
                 findings.extend(self.cross_check.disagreements(&trial));
             }
         }
 
         let is_open =
             |finding: &Finding| is_error(finding) || !self.answers.contains_key(&finding.id);
-        let open: Vec<Finding> = findings.iter().filter(|it| is_open(it)).cloned().collect();
-        let notes = findings.iter().map(|finding| self.note(finding)).collect();
-        let candidate =
-            trial.candidate(&self.task, code.clone(), component, self.judged.clone(), notes);
+        let mut open: Vec<Finding> = findings.iter().filter(|it| is_open(it)).cloned().collect();
+        open.sort_by_key(gravity);
+        // What stands against some sites among many is settled for each of them apart.
+        let is_across_sites = self.task.is_across_sites();
+        let is_left_to_sites = |it: &Finding| {
+            is_across_sites && !is_error(it) && (it.id == FAILURES || cross_check::is_its(&it.id))
+        };
+        let noted = findings.iter().filter(|it| !(is_left_to_sites(it) && is_open(it)));
+        let (notes, groups) = (
+            noted.map(|it| self.note(it)).collect(),
+            self.cross_check.checked(&self.task, &trial, &open),
+        );
+        let candidate = trial.candidate(
+            &self.task,
+            code.clone(),
+            component,
+            self.judged.clone(),
+            notes,
+            groups,
+        );
         let Some(first) = open.first() else { return Ok(Evaluation::Passed(candidate.into())) };
 
         self.asked.extend(open.iter().map(|finding| finding.id.clone()));
@@ -199,7 +235,7 @@ impl Evaluator {
                 && !cross_check::is_its(&it.id)
                 && !it.id.starts_with(super::trial::DRIFT)
         };
-        let errors = open.iter().filter(|finding| !is_doubt(finding)).count();
+        let errors = open.iter().filter(|it| !is_doubt(it) && !is_left_to_sites(it)).count();
         Ok(Evaluation::Rejected(Box::new(Rejection {
             code: Some(code),
             gist: gist(first, &trial),
@@ -226,6 +262,12 @@ impl Evaluator {
 
 fn is_error(finding: &Finding) -> bool {
     finding.severity == Severity::Error
+}
+
+/// The gravest sorts first: errors, failures, a second reading, and then what most inputs show.
+fn gravity(finding: &Finding) -> impl Ord + use<> {
+    let Finding { id, severity, inputs, .. } = finding;
+    (*severity, id != FAILURES, !cross_check::is_its(id), std::cmp::Reverse(inputs.len()))
 }
 
 fn first_line(text: &str) -> String {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::{Value, json};
 use trommel_error::clip;
-use trommel_vet::{Difference, Finding, Severity, excerpt, render_samples};
+use trommel_vet::{Difference, Finding, Focus, Severity, excerpt};
 
 use super::AuthoringTask;
 use crate::example::{Example, place};
@@ -22,8 +24,9 @@ const EXCERPT_CHARS: usize = 700;
 const INPUT_CHARS: usize = 20_000;
 
 /// The inputs that failed, grouped by kind. A few that the code refused on purpose may be right
-/// to fail: a source can hold an input that lacks a required value.
-pub(super) fn failures(trial: &Window) -> Option<Finding> {
+/// to fail: a source can hold an input that lacks a required value. So may the pages of some sites
+/// among many, as those are mended apart.
+pub(super) fn failures(trial: &Window, is_across_sites: bool) -> Option<Finding> {
     let mut by_kind: BTreeMap<&str, Vec<(usize, &Fault)>> = BTreeMap::new();
     for (number, row) in trial.rows().enumerate() {
         if let Some(fault) = row.fault().filter(|fault| fault.blames_code()) {
@@ -54,7 +57,11 @@ pub(super) fn failures(trial: &Window) -> Option<Finding> {
         (0..MOST_EXAMPLES).flat_map(|nth| listed().filter_map(move |(_, faults)| faults.get(nth)));
     Some(Finding {
         id: FAILURES.into(),
-        severity: if is_rare && is_deliberate { Severity::Question } else { Severity::Error },
+        severity: if (is_rare && is_deliberate) || (is_across_sites && failed * 2 <= tried) {
+            Severity::Question
+        } else {
+            Severity::Error
+        },
         message: prompt::render("author-failures", values),
         inputs: inputs.map(|(number, _)| *number).collect(),
     })
@@ -91,16 +98,54 @@ pub(super) fn unmet(
     Some(Finding { id: id.into(), severity: Severity::Error, message, inputs: Vec::new() })
 }
 
-/// Where the expected value stands, if the input is too long to quote.
-pub(super) fn whereabouts(row: Row<'_>, difference: &Difference) -> String {
-    let value = match &difference.expected {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
+/// Where the disputed values stand, if the input is too long to quote.
+pub(super) fn whereabouts(
+    row: Row<'_>,
+    Difference { field, expected, actual }: &Difference,
+) -> String {
+    if row.text().len() <= EXCERPT_CHARS {
+        return String::new();
+    }
+    let own = |value: &'_ Value, other: &Value| match value {
+        Value::Array(items) => {
+            items.iter().find(|it| other.as_array().is_none_or(|all| !all.contains(it))).cloned()
+        }
+        _ => Some(value.clone()),
     };
-    let value = value.filter(|_| row.text().len() > EXCERPT_CHARS);
-    let found = value.and_then(|value| excerpt(row.input(), &value, EXCERPT_CHARS));
-    found.map(|text| format!("\n  <excerpt>{text}</excerpt>")).unwrap_or_default()
+    let values =
+        [own(expected, actual), own(actual, expected)].into_iter().flatten().filter_map(|value| {
+            match value {
+                Value::String(text) => Some(text),
+                Value::Number(number) => Some(number.to_string()),
+                _ => None,
+            }
+        });
+    let mut found: Vec<_> =
+        values.filter_map(|value| excerpt(row.input(), &value, EXCERPT_CHARS)).collect();
+    found.dedup();
+    // A yes or no is not written as such.
+    let by_name =
+        || Focus::of(&json!({ "properties": { field: {} } })).excerpt(row.input(), EXCERPT_CHARS);
+    found.extend(found.is_empty().then(by_name).flatten());
+    found.iter().map(|text| format!("\n  <excerpt>{text}</excerpt>")).collect()
+}
+
+/// The message of a finding of vetting, with the markup around what its examples quote.
+fn with_evidence(task: &AuthoringTask, finding: &Finding) -> String {
+    static EXAMPLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^  input ([0-9]+): ").expect("it is valid"));
+    static QUOTE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)+""#).expect("it is valid"));
+    let evidence = |line: &str| {
+        let item = task.inputs.get(EXAMPLE.captures(line)?[1].parse::<usize>().ok()?)?;
+        let quoted: String = serde_json::from_str(QUOTE.find_iter(line).last()?.as_str()).ok()?;
+        let start = quoted.split('…').next().filter(|_| item.text.len() > EXCERPT_CHARS)?;
+        excerpt(input(task.kind, &item.text), start, EXCERPT_CHARS)
+    };
+    let line = |line| {
+        evidence(line).map_or(line.into(), |it| format!("{line}\n  <excerpt>{it}</excerpt>"))
+    };
+    finding.message.lines().map(line).collect::<Vec<String>>().join("\n")
 }
 
 /// `findings` as the author's next message, with the inputs that they are about.
@@ -116,7 +161,7 @@ pub(super) fn feedback(
             let is_wanted = if is_long {
                 number >= task.shown && numbers.len() < 3
             } else {
-                numbers.len() < 20
+                numbers.len() < 60
             };
             if is_wanted && !numbers.contains(&number) {
                 numbers.push(number);
@@ -125,14 +170,14 @@ pub(super) fn feedback(
     }
     let items = || numbers.iter().map(|&number| &task.inputs[number]);
     let texts: Vec<_> = items().map(|item| input(task.kind, &item.text)).collect();
-    let inputs = numbers.iter().zip(items()).zip(render_samples(&texts, INPUT_CHARS));
+    let inputs = numbers.iter().zip(items()).zip(task.focus().samples(&texts, INPUT_CHARS));
     let inputs = inputs.map(
         |((number, item), text)| json!({ "number": number, "origin": place(item), "text": text }),
     );
     let is_question = |finding: &Finding| finding.severity == Severity::Question;
     let listed = findings
         .iter()
-        .map(|it| json!({ "id": it.id, "message": it.message, "question": is_question(it) }));
+        .map(|it| json!({ "id": it.id, "message": with_evidence(task, it), "question": is_question(it) }));
     let values = json!({
         "findings": listed.collect::<Value>(),
         "questions": findings.iter().any(is_question),

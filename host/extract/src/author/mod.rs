@@ -5,6 +5,7 @@
 
 mod candidate;
 mod cross_check;
+mod edit;
 mod evaluator;
 mod feedback;
 mod reply;

@@ -5,9 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use trommel_compile::Language;
 
+use super::edit::{Edit, edits};
+
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Reply {
     pub(super) code: Option<String>,
+    /// Changes to the last code, in place of `code`.
+    pub(super) edits: Vec<Edit>,
     /// The properties that it leaves to a model, if it says.
     pub(super) judged: Option<Vec<String>>,
     /// What follows `ANSWER` or `AMBIGUOUS`, and whether it was the latter.
@@ -30,7 +34,9 @@ impl Reply {
             Regex::new(r"(?m)^[ \t>*`/#-]*(JUDGED|ANSWER|AMBIGUOUS|DECLINE)\b[*`:]*(.*)$")
                 .expect("the pattern is valid")
         });
-        let mut reply = Self { code: code_of(text, language), ..Self::default() };
+        let edits = edits(text);
+        let code = code_of(text, language).filter(|_| edits.is_empty());
+        let mut reply = Self { code, edits, ..Self::default() };
         for (_, [word, rest]) in DIRECTIVE.captures_iter(text).map(|found| found.extract()) {
             match word {
                 "JUDGED" => {

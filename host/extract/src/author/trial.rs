@@ -8,6 +8,7 @@ use super::feedback::{failures, unmet};
 use super::{AuthoringTask, code_part};
 use crate::example::{Example, within_budget};
 use crate::pipeline::{BatchRunner, Window, drift};
+use crate::sites::Group;
 use crate::{Host, Note, Settings};
 
 /// How the ids of findings about drift begin.
@@ -21,6 +22,7 @@ pub(super) struct Trial {
     /// Findings about examples that it does not meet, and about a profile that it leaves.
     departures: Vec<Finding>,
     jobs: usize,
+    is_across_sites: bool,
 }
 
 pub(super) struct Vetting {
@@ -68,12 +70,15 @@ impl Trial {
         if let Some(profile) = heal.and_then(|heal| heal.current.manifest.profile.as_ref()) {
             departures.extend(drift_questions(profile, &window));
         }
-        Ok(Self { runner, window, departures, jobs })
+        Ok(Self { runner, window, departures, jobs, is_across_sites: task.is_across_sites() })
     }
 
     /// What stands against the code before its records are even looked at.
     pub(super) fn objections(&self) -> Vec<Finding> {
-        failures(&self.window).into_iter().chain(self.departures.iter().cloned()).collect()
+        failures(&self.window, self.is_across_sites)
+            .into_iter()
+            .chain(self.departures.iter().cloned())
+            .collect()
     }
 
     pub(super) fn share_passed(&self) -> f64 {
@@ -94,7 +99,8 @@ impl Trial {
             shown: number < task.shown,
         });
         let cases: Vec<Case> = cases.collect();
-        let vetted = trommel_vet::Trial::new(self.runner.schema().json(), &cases);
+        let vetted = trommel_vet::Trial::new(self.runner.schema().json(), &cases)
+            .across_sites(self.is_across_sites);
         let mut findings = vetted.findings(code);
         findings.extend(vetted.order_dependence(&again));
         // Known answers always win, so an input that has one is not read again.
@@ -111,18 +117,22 @@ impl Trial {
         component: Vec<u8>,
         judged: Vec<String>,
         notes: Vec<Note>,
+        groups: Vec<Group>,
     ) -> Candidate {
+        let tried: Vec<_> =
+            task.source_order.iter().copied().filter(|&at| at < self.window.len()).collect();
         let handled = || self.window.rows().take(task.vetted).filter(|row| row.fault().is_none());
         let known = task.known.iter().map(|example| example.by_code(&judged));
         let seen = handled().map(|row| Example::new(row.item(), row.records()));
         Candidate {
             examples: within_budget(known.chain(seen)),
-            profile: drift::profile(&self.window),
+            profile: drift::profile_in_order(&self.window, &tried),
             preview: handled().flat_map(|row| row.records()).take(PREVIEW_RECORDS).collect(),
             source,
             component,
             judged,
             notes,
+            groups,
         }
     }
 }

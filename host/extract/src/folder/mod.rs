@@ -179,7 +179,7 @@ impl Folder {
     }
 
     /// Keeps two runs from mixing their files. Only Unix can lock a directory.
-    fn lock(&self) -> Result<Option<File>> {
+    pub(crate) fn lock(&self) -> Result<Option<File>> {
         let attempt = || -> std::io::Result<_> {
             fs::create_dir_all(&self.path)?;
             let directory = cfg!(unix).then(|| File::open(&self.path)).transpose()?;

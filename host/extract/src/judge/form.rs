@@ -7,16 +7,14 @@ use serde_json::{Value, json};
 use trommel_model::{Key, Request, find_json};
 use trommel_read::{Kind, is_teaser};
 use trommel_schema::Schema;
-use trommel_vet::{Content, render_content};
+use trommel_vet::{Content, Focus, first_release_content, render_content};
 
 use super::parts;
 use crate::example::shown_url;
 use crate::folder::hash_text;
 use crate::pipeline::{Row, input, stable_text};
 use crate::prompt;
-
-/// How much of an input the model reads in one call.
-const INPUT_CHARS: usize = 40_000;
+use crate::reading::INPUT_CHARS;
 
 pub(super) struct Form {
     whole: Schema,
@@ -41,8 +39,8 @@ pub(super) struct Task {
 /// An input as the model reads it, so without the tokens and scripts that change with each fetch.
 pub(super) struct Shown {
     content: Content,
-    /// What journal format 1 showed of a feed's entry.
-    former: Option<String>,
+    /// The input as journal format 1 had it.
+    former: Arc<str>,
     url: Option<String>,
     /// Of the input's own text.
     hash: String,
@@ -82,24 +80,18 @@ impl Form {
         let stable = stable_text(self.kind, row.text());
         let (url, hash) = (shown_url(&row.item(), self.kind), hash_text(&stable));
         let is_teaser = self.kind == Kind::Feed && is_teaser(row.text());
-        let former = (self.kind == Kind::Feed)
-            .then(|| render_content(input(self.kind, &stable), INPUT_CHARS));
+        let former: Arc<str> = (*stable).into();
         let shown = |content, part| {
-            let former = former.as_ref().map(|former| former.text.clone());
-            Arc::new(Shown {
-                content,
-                former,
-                url: url.clone(),
-                hash: hash.clone(),
-                part,
-                is_teaser,
-            })
+            let (former, url, hash) = (former.clone(), url.clone(), hash.clone());
+            Arc::new(Shown { content, former, url, hash, part, is_teaser })
         };
         // An entry's `extra` counts its comments and views, and each change would be paid for.
-        let content = former.clone().filter(|_| !self.is_direct && has_body(&stable));
-        let content = content.unwrap_or_else(|| render_content(row.input(), INPUT_CHARS));
+        let is_body_enough = self.kind == Kind::Feed && !self.is_direct && has_body(&stable);
+        let text = input(self.kind, if is_body_enough { &stable } else { row.text() });
+        let focus = if self.is_direct { Focus::of(self.part.json()) } else { Focus::default() };
+        let content = focus.content(text, INPUT_CHARS);
         if content.cut && self.finds_records {
-            let parts = parts::split(&render_content(row.input(), usize::MAX).text, INPUT_CHARS);
+            let parts = parts::split(&focus.content(text, usize::MAX).text, INPUT_CHARS);
             let count = parts.len();
             let task = |(nth, text)| {
                 let input = shown(Content { text, cut: false }, Some((nth + 1, count)));
@@ -121,7 +113,10 @@ impl Form {
     /// The name that journal format 1 has for that answer.
     pub(super) fn former_key(&self, task: &Task, model: &str) -> String {
         let record = (task.nth > 0 || self.kind.is_page()).then_some(&task.known);
-        let text = task.input.former.as_ref().unwrap_or(&task.input.content.text);
+        let text = match self.kind.is_page() {
+            true => first_release_content(&task.input.former, INPUT_CHARS),
+            false => render_content(input(self.kind, &task.input.former), INPUT_CHARS).text,
+        };
         hash_text(&json!([text, record, self.part.hash(), model]).to_string())
     }
 

@@ -17,7 +17,7 @@ use trommel_read::Kind;
 use trommel_schema::Schema;
 
 use self::form::{Form, Task};
-use crate::pipeline::{Fault, InputResult, Window, spread};
+use crate::pipeline::{Fault, Window, spread};
 use crate::{Host, Report};
 
 const ANSWERS: &str = "judged";
@@ -103,7 +103,7 @@ impl Judge {
             if answers.contains_key(key) {
                 continue;
             }
-            let kept = self.kept(key, &form.former_key(task, &judge)).await?;
+            let kept = self.kept(key, || form.former_key(task, &judge)).await?;
             let kept = kept.filter(|it| form.complete(task, it).is_ok());
             if kept.is_none() {
                 open.push((key.clone(), task.clone()));
@@ -132,23 +132,21 @@ impl Judge {
             {
                 let records =
                     tasks.iter().map(|(key, task)| form.complete(task, answers[key].as_ref()?));
-                batch_result.results[index] = match records.collect::<Result<String, String>>() {
-                    Ok(lines) if lines.is_empty() => {
-                        InputResult::Skipped(batch_result.append("the model found no record"))
-                    }
-                    Ok(lines) => InputResult::Extracted(batch_result.append(&lines)),
-                    Err(why) => Fault::unjudged(why).result(),
-                };
+                match records.collect::<Result<String, String>>() {
+                    Ok(lines) => batch_result.set_lines(index, &lines),
+                    Err(why) => batch_result.results[index] = Fault::unjudged(why).result(),
+                }
             }
         }
         Ok(())
     }
 
     /// The stored answer. One under its `former` key moves, as that may stand for other prompts too.
-    async fn kept(&self, key: &str, former: &str) -> Result<Option<Value>> {
+    async fn kept(&self, key: &str, former: impl FnOnce() -> String) -> Result<Option<Value>> {
         if let Some(answer) = self.answers.get(key).await? {
             return Ok(Some(answer));
         }
+        let former = &former();
         let Some(answer) = self.answers.get(former).await? else { return Ok(None) };
         self.answers.put(key, &answer).await?;
         self.answers.delete(former).await?;

@@ -1,20 +1,29 @@
 //! Holding a window against the profile of what an extractor normally gives.
 
+use trommel_read::Kind;
 use trommel_vet::{Counts, Drift, Outcome, Profile};
 
-use super::{InputResult, Window, spread};
+use super::{InputResult, Row, Window, spread};
 
 /// How many of a window's inputs are parsed to look for drift, which keeps it off the hot path.
 const WATCHED: usize = 128;
 const PROFILED: usize = 2000;
 
 pub(crate) fn profile(window: &Window) -> Profile {
-    Profile::of(&window.spread(PROFILED).iter().map(|row| row.outcome()).collect::<Vec<_>>())
+    profile_in_order(window, &Vec::from_iter(0..window.len()))
+}
+
+/// `order` has the window's positions in the order of their source.
+pub(crate) fn profile_in_order(window: &Window, order: &[usize]) -> Profile {
+    let rows =
+        spread(order.len(), PROFILED).map(|nth| window.row(order[nth])).filter(Row::is_readable);
+    Profile::of(&rows.map(|row| row.outcome()).collect::<Vec<_>>())
 }
 
 /// How `window` departs from `profile`. The drifts' inputs are positions in the window.
 pub(crate) fn detect(profile: &Profile, window: &Window, is_selective: bool) -> Vec<Drift> {
-    let mut counts = Counts { is_selective, ..Counts::default() };
+    let is_log = window.0.first().is_some_and(|it| it.kind == Kind::Lines);
+    let mut counts = Counts { is_selective, is_log, ..Counts::default() };
     for result in window.0.iter().flat_map(|batch_result| &batch_result.results) {
         match result {
             InputResult::Extracted(_) => {}

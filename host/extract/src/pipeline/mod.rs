@@ -6,6 +6,5 @@ mod runner;
 mod window;
 
 pub(crate) use fault::{Fault, MASKED_URL, UNJUDGED, UNREADABLE};
-pub use runner::BatchRunner;
-pub(crate) use runner::{has_value, spawn};
+pub(crate) use runner::{BatchRunner, has_value, spawn};
 pub(crate) use window::{BatchResult, InputResult, Row, Window, input, spread, stable_text};

@@ -10,7 +10,6 @@ use serde_json::{Map, Value, json};
 use trommel_read::{Batch, Item, Kind, split_listing};
 use trommel_sandbox::{Extractor, InputResult as Guest, Limits};
 use trommel_schema::{Schema, Violations};
-use trommel_vet::Outcome;
 
 use super::{BatchResult, Fault, InputResult, Row, Window};
 
@@ -19,7 +18,7 @@ const BATCH_BYTES: usize = 1 << 20;
 
 /// An extractor with the schema that its records must fit. Cheap to clone.
 #[derive(Clone)]
-pub struct BatchRunner(Arc<Parts>);
+pub(crate) struct BatchRunner(Arc<Parts>);
 
 struct Parts {
     /// Without one, each input gives an empty record for a model to fill.
@@ -39,8 +38,7 @@ impl BatchRunner {
         Self(Arc::new(Parts { extractor, schema, kind, limits }))
     }
 
-    #[must_use]
-    pub fn with_limits(&self, limits: Limits) -> Self {
+    pub(crate) fn with_limits(&self, limits: Limits) -> Self {
         Self::new(self.0.extractor.clone(), self.0.schema.clone(), self.0.kind, limits)
     }
 
@@ -52,11 +50,12 @@ impl BatchRunner {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// What became of each of `items`, in order, with the message of any failure.
-    pub async fn outcomes(&self, items: Vec<Item>, jobs: usize) -> Vec<(Outcome, String)> {
-        let window = self.run_items(items, jobs).await;
-        let message = |row: Row<'_>| row.fault().map(|it| it.message.clone()).unwrap_or_default();
-        window.rows().map(|row| (row.outcome(), message(row))).collect()
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.0.limits
     }
 
     pub(crate) async fn run_items(&self, items: Vec<Item>, jobs: usize) -> Window {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use trommel_read::{Batch, Item, Kind, Origin, Syntax};
+use trommel_schema::{Schema, Violations};
 use trommel_vet::{Format, Input, Outcome};
 
 use super::Fault;
@@ -26,6 +27,28 @@ pub(crate) struct BatchResult {
 impl BatchResult {
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
         (0..self.results.len()).map(|index| Row { batch_result: self, index })
+    }
+
+    /// Gives an input the records that a model has found in it, which may be none.
+    pub(crate) fn set_lines(&mut self, index: usize, lines: &str) {
+        self.results[index] = match lines {
+            "" => InputResult::Skipped(self.append("the model found no record")),
+            _ => InputResult::Extracted(self.append(lines)),
+        };
+    }
+
+    /// The result of `row`, as one of this batch.
+    fn adopt(&mut self, row: Row<'_>) -> InputResult {
+        let text = &row.batch_result.text;
+        match row.result() {
+            InputResult::Extracted(lines) => {
+                InputResult::Extracted(self.append(&text[lines.clone()]))
+            }
+            InputResult::Skipped(reason) => {
+                InputResult::Skipped(self.append(&text[reason.clone()]))
+            }
+            InputResult::Failed(fault) => InputResult::Failed(fault.clone()),
+        }
     }
 
     /// Adds `text` and says where it is.
@@ -57,15 +80,67 @@ impl Window {
         self.rows().filter_map(|row| Some((row, row.fault()?)))
     }
 
+    pub(crate) fn batches(self) -> Vec<Arc<Batch>> {
+        self.0.into_iter().map(|batch_result| batch_result.batch).collect()
+    }
+
+    /// The position, URL and text of each input that code could read.
+    pub(crate) fn readable(&self) -> impl Iterator<Item = (usize, Option<&str>, &str)> {
+        let rows = self.rows().enumerate().filter(|(_, row)| row.is_readable());
+        rows.map(|(position, row)| (position, row.batch_result.batch.url(row.index), row.text()))
+    }
+
     /// The input that has `position` inputs before it.
-    pub(crate) fn row(&self, mut position: usize) -> Row<'_> {
-        for batch_result in &self.0 {
+    pub(crate) fn row(&self, position: usize) -> Row<'_> {
+        let (batch, index) = self.locate(position);
+        Row { batch_result: &self.0[batch], index }
+    }
+
+    fn locate(&self, mut position: usize) -> (usize, usize) {
+        for (batch, batch_result) in self.0.iter().enumerate() {
             match position.checked_sub(batch_result.results.len()) {
                 Some(further) => position = further,
-                None => return Row { batch_result, index: position },
+                None => return (batch, position),
             }
         }
         panic!("the window has no such input")
+    }
+
+    /// A copy of the inputs at `positions`, with their results.
+    pub(crate) fn subset(&self, positions: &[usize]) -> Self {
+        let places: Vec<_> = positions.iter().map(|&position| self.locate(position)).collect();
+        let copy = |places: &[(usize, usize)]| {
+            let (whole, indices) = (&self.0[places[0].0], places.iter().map(|(_, index)| *index));
+            let batch = whole.batch.subset(indices.clone()).into();
+            let mut part =
+                BatchResult { batch, kind: whole.kind, text: String::new(), results: Vec::new() };
+            part.results =
+                indices.map(|index| part.adopt(Row { batch_result: whole, index })).collect();
+            part
+        };
+        Self(places.chunk_by(|a, b| a.0 == b.0).map(copy).collect())
+    }
+
+    /// Gives the inputs at `positions` the results of those in `subset`.
+    pub(crate) fn take_results(&mut self, positions: &[usize], subset: &Self) {
+        for (&position, row) in positions.iter().zip(subset.rows()) {
+            let (batch, index) = self.locate(position);
+            self.0[batch].results[index] = self.0[batch].adopt(row);
+        }
+    }
+
+    /// Gives an input `records` in place of its result, if they are valid.
+    pub(crate) fn set_records(
+        &mut self,
+        position: usize,
+        records: &[Value],
+        schema: &Schema,
+    ) -> Result<(), Violations> {
+        let lines =
+            records.iter().map(|it| schema.check_value(it.clone()).map(|it| format!("{it}\n")));
+        let (batch, index) = self.locate(position);
+        self.0[batch].set_lines(index, &lines.collect::<Result<String, _>>()?);
+        Ok(())
     }
 
     /// Up to `count` inputs from all over the window, leaving out those that no code could read.

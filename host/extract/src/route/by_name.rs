@@ -11,6 +11,7 @@ use trommel_journal::Memo;
 use trommel_schema::Schema;
 
 use super::router::{Router, Subject};
+use crate::sites::KnownSites;
 use crate::{Author, Host, Target};
 
 /// For each folder, the file that its schema was last read from.
@@ -41,7 +42,7 @@ impl Router for ByName<'_> {
 
 /// A folder in `parent` that holds no extractor for another schema.
 pub(crate) fn unused_folder(host: &Host, parent: &Path, subject: &Subject<'_>) -> Result<PathBuf> {
-    let (name, mut number) = (folder_name(subject), 1);
+    let (name, mut number) = (folder_name(subject, subject.only_host()), 1);
     while let Some(manifest) = host.folder(&numbered(parent, &name, number)).manifest()?
         && manifest.schema_hash() != subject.schema.hash()
     {
@@ -59,7 +60,13 @@ impl ByName<'_> {
     /// An edited schema takes over its folder. An edited copy gets the next one, `NAME+2` and so
     /// on, which starts with the original's code.
     async fn folder_for(&self, subject: &Subject<'_>, file: Option<&Path>) -> Result<PathBuf> {
-        let name = folder_name(subject);
+        // The first release named the folder of several sites for one of them.
+        let mut former = subject.hosts.iter().map(|host| folder_name(subject, Some(host)));
+        let former = former.find(|name| {
+            let folder = self.host.folder(&self.parent.join(name));
+            folder.manifest().is_ok_and(|it| it.is_some()) && !KnownSites::exist_in(&folder)
+        });
+        let name = former.unwrap_or_else(|| folder_name(subject, subject.only_host()));
         let path = |number| numbered(self.parent, &name, number);
         let mut saved = Vec::new();
         while let Some(manifest) = self.host.folder(&path(saved.len() + 1)).manifest()? {
@@ -94,6 +101,9 @@ impl ByName<'_> {
             ));
             self.refuse_links(&next)?;
             self.host.folder(&first).copy_to(&self.host.folder(&next))?;
+            if KnownSites::exist_in(&self.host.folder(&first)) {
+                KnownSites::new(subject.schema).save(&self.host.folder(&next))?;
+            }
         }
         Ok(next)
     }
@@ -130,8 +140,8 @@ fn holds(file: &Path, hash: &str) -> bool {
         && Schema::from_file(file).is_ok_and(|schema| schema.hash() == hash)
 }
 
-/// Two sites never share a folder, however alike their jobs.
-fn folder_name(Subject { schema, kind, site, .. }: &Subject<'_>) -> String {
+/// The jobs of two sites never share a folder, however alike they are.
+fn folder_name(Subject { schema, kind, .. }: &Subject<'_>, site: Option<&String>) -> String {
     let title = match schema.title() {
         // Nothing says that two nameless schemas are versions of one.
         "record" => format!("record-{:.6}", schema.hash()),
@@ -139,7 +149,7 @@ fn folder_name(Subject { schema, kind, site, .. }: &Subject<'_>) -> String {
     };
     let title: String = title.chars().take(60).collect();
     match site {
-        Some(host) => format!("{title}-{kind}-{}", host.replace([':', '[', ']'], "_")),
+        Some(host) => format!("{title}-{kind}-{}", host.replace([':', '[', ']', '/', '\\'], "_")),
         None => format!("{title}-{kind}"),
     }
 }

@@ -4,13 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use trommel_compile::Language;
-use trommel_error::Hint;
-use trommel_sandbox::{Limits, Sandbox};
 use trommel_schema::Schema;
 
 use crate::author::{code_part, judged_fields};
 use crate::folder::read_text;
-use crate::{Author, BatchRunner, Folder, Host, Manifest, Target, Version, target};
+use crate::{Author, Folder, Host, Manifest, Target, Version, target};
 
 pub(crate) struct Loaded {
     pub(crate) component: Vec<u8>,
@@ -91,22 +89,6 @@ async fn from_folder(host: &Host, folder: &Folder, wanted: &Schema) -> Result<Op
     };
     saved.unwrap_or_else(|error| host.warn(format!("the build is not saved: {error:#}")));
     Ok(Some(Loaded { component, version: Some(version) }))
-}
-
-impl BatchRunner {
-    /// The extractor in `folder` just as it was saved, under the default limits.
-    pub async fn saved(folder: &Folder, sandbox: &Sandbox) -> Result<Self> {
-        let manifest = folder.saved_manifest()?;
-        let component = folder.contents()?.and_then(|contents| contents.component);
-        let component = component.with_context(|| {
-            format!("`{}` has changed since it was built", folder.path().display())
-        });
-        let extractor =
-            sandbox.load_extractor(&component.hint("`trommel test` rebuilds it")?).await?;
-        let schema = Target::Folder(folder.path().into()).schema(Path::new(""), None)?;
-        let schema = code_part(&schema, &judged_fields(&schema, &manifest.judged))?;
-        Ok(Self::new(Some(extractor), schema, manifest.kind.unwrap_or_default(), Limits::default()))
-    }
 }
 
 impl Version {

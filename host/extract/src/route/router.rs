@@ -21,8 +21,14 @@ pub(crate) struct Subject<'a> {
     pub schema: &'a Schema,
     pub schema_file: Option<&'a Path>,
     pub kind: Kind,
-    /// The host of pages that came by URL.
-    pub site: Option<&'a str>,
+    /// The hosts of pages that came by URL, that of the first page first.
+    pub hosts: &'a [String],
+}
+
+impl Subject<'_> {
+    pub(super) fn only_host(&self) -> Option<&String> {
+        self.hosts.first().filter(|_| self.hosts.len() == 1)
+    }
 }
 
 /// An extractor that the user named takes everything.

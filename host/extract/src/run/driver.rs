@@ -16,7 +16,7 @@ use crate::pipeline::Window;
 use crate::progress::Committer;
 use crate::route::Code;
 use crate::scheduler::{Delivery, Scheduler};
-use crate::supervisor::Supervisor;
+use crate::supervisor::{Supervisor, Verdict};
 use crate::{Host, Report, Settings};
 
 /// A run fails if this many inputs have, in windows where nine in ten did, and none gave a record.
@@ -125,7 +125,8 @@ impl Driver {
         self.tally.hear(news, report);
         let committer = self.committer.clone();
         let mut committer = committer.lock().await;
-        let mut window = self.supervisor.verdict(window, committer.is_selective(), report).await?;
+        let Verdict { mut window, groups, is_in_doubt } =
+            self.supervisor.verdict(window, committer.is_selective(), report).await?;
         self.count_failures(&window);
         let has_record = || window.rows().any(|row| !row.lines().is_empty());
         if !committer.output().incremental && self.is_failing(report) && !has_record() {
@@ -138,8 +139,8 @@ impl Driver {
         self.judge
             .fill(&mut window, &route.judged(), matches!(route.code, Code::Direct), report)
             .await?;
-        committer.write(&mut window, !report.drift.is_empty(), pauses).await?;
-        self.tally.count(&window, report);
+        committer.write(&mut window, is_in_doubt || !report.drift.is_empty(), pauses).await?;
+        self.tally.count(&window, &groups, report);
         self.audit.consider(&window);
         if self.failure_streak.0 >= MAX_QUARANTINED_STREAK {
             committer.commit().await?;

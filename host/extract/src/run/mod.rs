@@ -1,6 +1,7 @@
 //! One run, from its first input to its report.
 
 mod driver;
+mod site_tally;
 mod tally;
 
 use std::sync::Arc;
@@ -43,8 +44,7 @@ pub async fn extract(host: &Host, job: Job, report: &mut Report) -> Result<()> {
 
         stream.doubt().into_iter().for_each(|doubt| host.warn(doubt.to_owned()));
         let (kind, schema_file) = (stream.kind(), schema_file.as_deref());
-        let site = stream.host().map(String::from);
-        let subject = Subject { schema: &schema, schema_file, kind, site: site.as_deref() };
+        let subject = Subject { schema: &schema, schema_file, kind, hosts: &stream.hosts() };
         let rerun = Rerun {
             schema: schema.json().clone(),
             target: route::resolve(host, &target, &subject).await?,

@@ -20,7 +20,7 @@ use crate::{Report, Version};
 
 const MEMO: &str = "failed-heals";
 /// How long a failed heal is not tried again.
-const HEAL_COOLDOWN: SignedDuration = SignedDuration::from_hours(7 * 24);
+pub(super) const HEAL_COOLDOWN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// What could not be healed in one source, with one schema and one model.
 #[derive(Default, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Supervisor {
         let drifting: Vec<_> = drifting
             .map(|it| format!("drift in {}", it.field.as_deref().unwrap_or("skips")))
             .collect();
-        symptoms.extend(drifting);
+        symptoms.extend(drifting.into_iter().chain(self.sites.misread_shapes()));
         if let Some(is_in_use) = self.earlier_outcome(&symptoms, report).await? {
             return Ok(is_in_use);
         }
@@ -86,14 +86,7 @@ impl Supervisor {
         let examples = self.to_keep(current, window, drifts).await;
         let (current, component) = (current.clone(), component.clone());
         let known = self.settings.answers.without_order().examples(&pool);
-        let mut task = AuthoringTask::new(
-            self.route.schema.clone(),
-            self.route.kind,
-            self.language(),
-            pool,
-            &urgent,
-            known,
-        );
+        let mut task = self.task_for(pool, &urgent, known);
         task.revision =
             Some(Revision { current, component, reason: reason.clone(), examples, is_heal: true });
         self.heals_left -= 1;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use trommel_compile::Language;
 
 use super::{Proposal, Supervisor};
-use crate::author::Candidate;
+use crate::author::{Candidate, code_part};
 use crate::route::{Loaded, load};
 use crate::{Author, Manifest, Report, Version};
 
@@ -21,8 +21,16 @@ impl Supervisor {
         is_heal: bool,
         report: &mut Report,
     ) -> Result<bool> {
-        let Candidate { source, component, judged, mut examples, mut profile, notes, preview } =
-            candidate;
+        let Candidate {
+            source,
+            component,
+            judged,
+            mut examples,
+            mut profile,
+            notes,
+            preview,
+            groups,
+        } = candidate;
         for note in &notes {
             match &note.answer {
                 Some(answer) => {
@@ -35,6 +43,7 @@ impl Supervisor {
             }
         }
 
+        self.meet(&groups, &code_part(&self.route.schema, &judged)?);
         let old = self.route.version();
         if let Some(old) = old.filter(|_| is_heal) {
             examples.retain(|new| old.examples.iter().all(|kept| kept.input != new.input));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
 use trommel_error::{counted, hinted};
+use trommel_read::{Item, Kind};
 use trommel_schema::Schema;
 
 use super::{Proposal, Supervisor};
@@ -11,6 +12,7 @@ use crate::author::{self, AuthoringTask, Revision, Written, judged_fields};
 use crate::example::{Example, with_only};
 use crate::inputs::Inputs;
 use crate::route::{Code, Loaded, load};
+use crate::sites::{Grouper, KnownSites};
 use crate::{Author, Report, Target};
 
 impl Supervisor {
@@ -18,6 +20,7 @@ impl Supervisor {
     pub(crate) async fn start(&mut self, inputs: &mut Inputs, report: &mut Report) -> Result<bool> {
         if let Some(loaded) = load(&self.host, &self.route.target, &self.route.schema).await? {
             self.route.switch_to(loaded).await?;
+            self.open_sites()?;
             self.follow_schema(inputs, report).await?;
             self.meet_known_answers(inputs, report).await?;
             return Ok(true);
@@ -77,17 +80,39 @@ impl Supervisor {
         }
     }
 
-    pub(crate) async fn task(&self, inputs: &mut Inputs) -> Result<AuthoringTask> {
+    pub(crate) async fn task(&mut self, inputs: &mut Inputs) -> Result<AuthoringTask> {
         let pool = inputs.sample().await?;
+        if self.route.loaded().is_none() {
+            self.open_sites()?;
+        }
         let known = self.settings.answers.examples(&pool);
-        Ok(AuthoringTask::new(
-            self.route.schema.clone(),
-            self.route.kind,
-            self.language(),
-            pool,
-            &[],
-            known,
-        ))
+        Ok(self.task_for(pool, &[], known))
+    }
+
+    /// The inputs to show are taken from those at `urgent`, if there are any.
+    pub(super) fn task_for(
+        &mut self,
+        pool: Vec<Item>,
+        urgent: &[usize],
+        known: Vec<Example>,
+    ) -> AuthoringTask {
+        // A folder that knows no sites is still shown every shape.
+        let (kind, schema) = (self.route.kind, self.route.schema.clone());
+        let mut unknown = (self.sites.known.is_none() && kind == Kind::Lines)
+            .then(|| Grouper::new(kind, Some(&KnownSites::new(&schema))));
+        let grouper = unknown.as_mut().unwrap_or(&mut self.sites.grouper);
+        let mut groups = grouper
+            .group(pool.iter().enumerate().map(|(at, it)| (at, it.url.as_deref(), &*it.text)));
+        if kind.is_page() && self.sites.known.is_none() {
+            groups.clear();
+        } else if !urgent.is_empty() && !kind.is_page() {
+            self.sites.mark_checked(&mut groups);
+        }
+        let mut task =
+            AuthoringTask::new(schema, kind, self.language(), pool, urgent, groups, known);
+        (task.readings, task.is_for_one_site) =
+            (std::mem::take(&mut self.readings), self.site.is_some());
+        task
     }
 
     /// Brings the extractor up to date with a schema that has changed.

@@ -139,11 +139,10 @@ impl Planner<'_> {
             Ok(inputs) => inputs,
             Err(error) => return Ok(Err(render(&error))),
         };
-        let (kind, site) = (inputs.kind, inputs.host().map(String::from));
+        let (kind, hosts) = (inputs.kind, &inputs.hosts());
         let target = match self.target {
             Target::Within(parent) => {
-                let subject =
-                    Subject { schema: &schema, schema_file: None, kind, site: site.as_deref() };
+                let subject = Subject { schema: &schema, schema_file: None, kind, hosts };
                 Target::Folder(unused_folder(self.host, parent, &subject)?)
             }
             named => named.clone(),

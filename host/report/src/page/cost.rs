@@ -1,10 +1,8 @@
-//! The tokens that a run spent, beside what a model reading every input would have.
+//! The tokens that a run spent, beside what `--direct` would have.
 
 use serde::Serialize;
 
 use crate::details::Details;
-
-const BYTES_PER_TOKEN: u64 = 4;
 
 #[derive(Serialize)]
 pub(super) struct Cost<'a> {
@@ -13,7 +11,6 @@ pub(super) struct Cost<'a> {
     purposes: Vec<Purpose<'a>>,
     /// Absent when the run read no input.
     estimate: Option<u64>,
-    bytes_per_token: u64,
 }
 
 #[derive(Default, Serialize)]
@@ -41,19 +38,11 @@ pub(super) fn cost(details: &Details) -> Cost<'_> {
         spent: purposes.iter().map(|purpose| purpose.input_tokens + purpose.output_tokens).sum(),
         purposes,
         estimate: estimate(details),
-        bytes_per_token: BYTES_PER_TOKEN,
     }
 }
 
-/// Every input read once, and every record written at the samples' mean size.
 fn estimate(details: &Details) -> Option<u64> {
-    let report = &details.run.report;
-    let read = report["input_bytes"].as_u64().filter(|bytes| *bytes > 0)?;
-    let records = details.samples().flat_map(|sample| &sample.records);
-    let sizes: Vec<u64> = records.map(|record| record.to_string().len() as u64).collect();
-    let mean = sizes.iter().sum::<u64>().checked_div(sizes.len() as u64).unwrap_or(0);
-    let written = mean * report["records"].as_u64().unwrap_or(0);
-    let tokens = (read + written).div_ceil(BYTES_PER_TOKEN);
+    let tokens = details.run.report["direct_tokens"].as_u64().filter(|it| *it > 0)?;
     // More than two significant digits would claim too much.
     Some(tokens - tokens % 10_u64.pow(tokens.ilog10().saturating_sub(1)))
 }

@@ -17,6 +17,7 @@ use crate::details::Details;
 use crate::text;
 
 const MAX_SAMPLES: usize = 12;
+const MAX_SITES: usize = 1000;
 const MAX_QUARANTINE_KINDS: usize = 50;
 const MAX_INPUT_CHARS: usize = 2000;
 
@@ -30,6 +31,7 @@ pub fn render(details: &Details) -> Result<String> {
         "took": text::took(run),
         "cost": cost::cost(details),
         "fields": fields(details),
+        "sites": sites(details),
         "timeline": timeline::steps(details),
         "samples": samples.collect::<Vec<_>>(),
         "quarantine": quarantine(details),
@@ -54,17 +56,34 @@ fn environment() -> Result<Environment<'static>> {
     Ok(environment)
 }
 
+/// Rounding must not hide the one record that has a value, or the one that lacks it.
+fn percent(rate: &Value) -> u8 {
+    let rate = rate.as_f64().unwrap_or_default();
+    (if rate > 0.0 && rate < 1.0 { (rate * 100.0).clamp(1.0, 99.0) } else { rate * 100.0 }).round()
+        as u8
+}
+
+fn sites(details: &Details) -> Vec<Value> {
+    let site = |site: &Value| {
+        let percents = site["fields"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, rate)| (name, percent(rate)));
+        json!({ "name": site["site"], "inputs": site["inputs"], "checked": site["checked"], "percents": percents.collect::<Value>() })
+    };
+    details.run.report["sites"].as_array().into_iter().flatten().take(MAX_SITES).map(site).collect()
+}
+
 fn fields(details: &Details) -> Vec<Value> {
     let report = &details.run.report;
     let judged = report["judged"].as_array();
     let field = |(name, rate): (&String, &Value)| {
-        let rate = rate.as_f64().unwrap_or_default();
-        // Rounding must not hide the one record that has a value, or the one that lacks it.
-        let percent =
-            if rate > 0.0 && rate < 1.0 { (rate * 100.0).clamp(1.0, 99.0) } else { rate * 100.0 };
+        let common = report["values"][name].as_array().into_iter().flatten();
         json!({
             "name": name,
-            "percent": percent.round() as u8,
+            "percent": percent(rate),
+            "common": common.map(|it| json!({ "value": it["value"], "percent": percent(&it["share"]) })).collect::<Value>(),
             "judged": judged.is_some_and(|judged| judged.iter().any(|field| field == name)),
             "audit": report["audit"][name],
         })

@@ -166,6 +166,7 @@ impl Traversal {
     fn read_each(&mut self, mut sources: Vec<Source>, level: Level, allowance: u64) -> SourceEnd {
         sources
             .retain(|source| source.source_ref().is_none_or(|single| self.is_new(single, level)));
+        self.note_hosts(&sources, level);
         let (mut sources, mut siblings) =
             (Prefetch::new(sources), Siblings::new(allowance, &self.sender));
         while let Some(allowance) =
@@ -179,6 +180,19 @@ impl Traversal {
             siblings.end(name, end, self.are_pooled(level), &mut self.sender);
         }
         siblings.finish(&self.sender)
+    }
+
+    /// Several hosts side by side make a run one of many sites, whichever of them answers first.
+    fn note_hosts(&mut self, sources: &[Source], level: Level) {
+        let host = |source: &Source| match source {
+            Source::Single(single) => single.url()?.host_str().map(String::from),
+            Source::List(list) => Some(list.name.clone()),
+            Source::Group(_) | Source::Broken { .. } => None,
+        };
+        let hosts: HashSet<_> = sources.iter().filter_map(host).collect();
+        if hosts.len() > 1 && self.sender.inputs() == 0 && level.followed == 0 {
+            self.sender.outline.hosts.extend(hosts);
+        }
     }
 
     /// What the sources at `level` are, if that is known.

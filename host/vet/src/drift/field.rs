@@ -23,18 +23,19 @@ pub(super) fn drift(window: &Window, name: &str, known: &FieldProfile) -> Option
         Field::stuck,
         Field::shortened,
     ];
-    let (message, mut inputs) = tests.iter().find_map(|test| test(&field))?;
+    let (message, mut inputs) =
+        tests.iter().find_map(|test| test(&field)).or_else(|| field.partly_changed())?;
     inputs.dedup();
     Some(Drift { field: Some(name.to_owned()), message, inputs })
 }
 
 /// A message, and the inputs that show it.
-type Report = Option<(String, Vec<usize>)>;
+pub(super) type Report = Option<(String, Vec<usize>)>;
 
-struct Field<'a> {
-    window: &'a Window<'a>,
-    name: &'a str,
-    known: &'a FieldProfile,
+pub(super) struct Field<'a> {
+    pub window: &'a Window<'a>,
+    pub name: &'a str,
+    pub known: &'a FieldProfile,
 }
 
 impl Field<'_> {
@@ -51,6 +52,7 @@ impl Field<'_> {
         );
         let now = rate(inputs.len() as u64, window.records.len() as u64, window.extracted());
         let is_large = match before.hits {
+            0 if profile.is_detailed && !window.counts.is_log => now.share() >= 0.15,
             0 => now.share() >= 0.3,
             _ => 1.0 - now.share() <= (1.0 - before.share()) / 5.0,
         };
@@ -164,6 +166,18 @@ impl Field<'_> {
         limit: f64,
         holds: impl Fn(&Observation) -> bool,
     ) -> Report {
+        self.in_share(0.8, claim, hits, limit, holds)
+    }
+
+    /// The same, if it holds of this `share` of the values.
+    pub(super) fn in_share(
+        &self,
+        share: f64,
+        claim: &str,
+        hits: u64,
+        limit: f64,
+        holds: impl Fn(&Observation) -> bool,
+    ) -> Report {
         let odd: Vec<_> = self.window.values(self.name).filter(|(_, value)| holds(value)).collect();
         let (_, example) = odd.first()?;
         let (filled, of) = (self.known.filled, self.window.values(self.name).count() as u64);
@@ -173,7 +187,7 @@ impl Field<'_> {
         let message =
             format!("{claim}, as in {} ({} of {of} records)", quote(&example.text), now.hits);
         (self.window.is_telling(before)
-            && now.share() >= 0.8
+            && now.share() >= share
             && now.weight >= 2
             && now.chance_after(before) < limit)
             .then(|| (message, odd.iter().map(|(input, _)| *input).collect()))

@@ -5,6 +5,7 @@
 
 mod chance;
 mod field;
+mod partial;
 mod profile;
 
 use std::fmt;
@@ -34,6 +35,8 @@ pub struct Counts {
     /// The window holds the few inputs that changed. They may all have changed alike, as products
     /// that sell out do, so only what the profile has never seen is drift.
     pub is_selective: bool,
+    /// The inputs are lines, whose values come in runs.
+    pub is_log: bool,
 }
 
 /// One way in which a window has left the profile.

@@ -1,12 +1,12 @@
 //! What an extractor's output is like, in a few counts for each field.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::input::Outcome;
-use crate::text::{TAG, has_digit, has_letter, outline, plain};
+use crate::text::{TAG, has_digit, has_letter, outline, pattern, plain};
 
 /// Records with free-form keys would otherwise make a profile grow without end.
 const MOST_FIELDS: usize = 200;
@@ -25,6 +25,9 @@ pub struct Profile {
     pub(super) records: u64,
     /// Inputs with more than one record.
     pub(super) listings: u64,
+    /// Whether its fields have `changes`, `garbled` and `magnitudes`. The first release's do not.
+    #[serde(default)]
+    pub(super) is_detailed: bool,
     /// By the names that lead to a plain value, joined by dots.
     pub(super) fields: BTreeMap<String, FieldProfile>,
 }
@@ -39,6 +42,14 @@ pub(super) struct FieldProfile {
     /// By the power of two at or below the length.
     pub(super) lengths: BTreeMap<String, u64>,
     pub(super) shapes: BTreeMap<String, u64>,
+    /// Values that differ from the one before.
+    #[serde(default)]
+    pub(super) changes: u64,
+    #[serde(default)]
+    pub(super) garbled: u64,
+    /// Numbers other than 0, by the power of ten at or below them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) magnitudes: BTreeMap<i32, u64>,
 }
 
 /// One field of one record.
@@ -46,16 +57,17 @@ pub(super) struct Observation {
     pub(super) text: String,
     pub(super) shape: String,
     pub(super) items: usize,
+    pub(super) magnitude: Option<i32>,
 }
 
 /// The filled fields of one record.
 pub(super) type Observations = BTreeMap<String, Observation>;
 
 impl Profile {
-    /// The profile of a run with these outcomes.
+    /// The profile of a run with these outcomes, which are in the order of their source.
     pub fn of<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Self {
-        let mut profile = Self::default();
-        let mut seen = HashSet::new();
+        let mut profile = Self { is_detailed: true, ..Self::default() };
+        let (mut seen, mut latest) = (HashSet::new(), HashMap::new());
         for outcome in outcomes {
             profile.inputs += 1;
             profile.skipped += u64::from(matches!(outcome, Outcome::Skipped(_)));
@@ -69,6 +81,13 @@ impl Profile {
                 let field = profile.fields.entry(name.clone()).or_default();
                 field.filled += 1;
                 field.several += u64::from(observed.items > 1);
+                field.garbled += u64::from(observed.is_garbled());
+                let before = latest.insert(name.clone(), observed.text.clone());
+                field.changes += u64::from(before.is_some_and(|it| it != observed.text));
+                observed
+                    .magnitude
+                    .into_iter()
+                    .for_each(|it| *field.magnitudes.entry(it).or_default() += 1);
                 *field.lengths.entry(length_class(observed.length())).or_default() += 1;
                 *field.shapes.entry(observed.shape).or_default() += 1;
                 field.distinct += u64::from(seen.insert((name, observed.text)));
@@ -89,6 +108,12 @@ impl Profile {
             let field = self.fields.entry(name.clone()).or_default();
             field.filled += added.filled;
             field.several += added.several;
+            field.changes += added.changes;
+            field.garbled += added.garbled;
+            added
+                .magnitudes
+                .iter()
+                .for_each(|(it, count)| *field.magnitudes.entry(*it).or_default() += count);
             // How many values the two share is not known, and too few is the cautious guess.
             field.distinct = field.distinct.max(added.distinct);
             for (counts, more) in
@@ -99,6 +124,11 @@ impl Profile {
             }
             field.fold_rare_shapes();
         }
+    }
+
+    /// How many inputs it was made from.
+    pub fn inputs(&self) -> u64 {
+        self.inputs
     }
 
     pub(super) fn extracted(&self) -> u64 {
@@ -121,6 +151,11 @@ impl FieldProfile {
 impl Observation {
     pub(super) fn length(&self) -> usize {
         self.text.chars().count()
+    }
+
+    /// Whether it is UTF-8 that was read as Windows-1252, or has lost a character.
+    pub(super) fn is_garbled(&self) -> bool {
+        !self.text.is_ascii() && pattern!(r"[ÃÂÐÑ][\x{80}-\x{BF}]|â€|\x{FFFD}").is_match(&self.text)
     }
 }
 
@@ -146,7 +181,14 @@ fn walk(value: &Value, name: &str, observations: &mut Observations) {
                 .for_each(|(key, item)| walk(item, &format!("{name}{dot}{key}"), observations));
         }
         scalar => {
-            let first = || Observation { text: plain(scalar), shape: shape_of(scalar), items: 0 };
+            let magnitude =
+                scalar.as_f64().filter(|it| *it != 0.0).map(|it| it.abs().log10().floor() as i32);
+            let first = || Observation {
+                text: plain(scalar),
+                shape: shape_of(scalar),
+                items: 0,
+                magnitude,
+            };
             observations.entry(name.to_owned()).or_insert_with(first).items += 1;
         }
     }

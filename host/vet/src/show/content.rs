@@ -3,8 +3,9 @@
 use serde_json::Value;
 use trommel_read::split_listing;
 
+use super::focus::Focus;
 use super::json;
-use super::rank::piece;
+use super::metadata::{metadata, script_data};
 use crate::input::{Format, Input};
 use crate::page::{Node, Page, Region};
 use crate::text::{TAG, fit, shorten};
@@ -12,6 +13,9 @@ use crate::text::{TAG, fit, shorten};
 /// Longer addresses are mostly tracking, and are the first to go.
 const SHORT_LINK: usize = 100;
 const METADATA: usize = 3000;
+/// What one call reads of a page, and how long a page may be to keep its menus.
+const PAGE: usize = 40_000;
+const WITH_MENUS: usize = 6000;
 const BARE_PAGE: usize = 2000;
 /// Layouts span any number of columns to mean all of them.
 const WIDEST_CELL: usize = 50;
@@ -27,27 +31,42 @@ pub struct Content {
 
 /// Everything that `input` shows, with its structure and links, in at most `budget` characters.
 pub fn render_content(input: Input, budget: usize) -> Content {
-    let fits = |text: &str| text.chars().count() <= budget;
-    match input.format {
-        Format::Html => {
-            let (page, entry) = split_listing(input.text);
-            let entry = entry.map_or(String::new(), |entry| {
-                let text = page_content(&Page::parse(entry), budget / 4).text;
-                fit(&format!("\n\nIts entry in the listing that links to it:\n{text}"), budget / 3)
-            });
-            let Content { text, cut } =
-                page_content(&Page::parse(page), budget - entry.chars().count());
-            Content { text: text + &entry, cut }
-        }
-        Format::Json if let Ok(mut value) = serde_json::from_str(input.text) => {
-            strip_markup(&mut value);
-            match value.to_string() {
-                text if fits(&text) => Content { text, cut: false },
-                _ => Content { text: json::within(&value, budget, budget), cut: true },
+    Focus::default().content(input, budget)
+}
+
+/// What the first release's [`render_content`] gave for a page.
+pub fn first_release_content(html: &str, budget: usize) -> String {
+    page_content(&Page::parse_as(html, true), &Focus::default(), budget).text
+}
+
+impl Focus {
+    /// [`render_content`], with the metadata that the schema asks for, and without what it does not.
+    pub fn content(&self, input: Input, budget: usize) -> Content {
+        let fits = |text: &str| text.chars().count() <= budget;
+        match input.format {
+            Format::Html => {
+                let (page, entry) = split_listing(input.text);
+                let entry = entry.map_or(String::new(), |entry| {
+                    let text = page_content(&Page::parse(entry), self, budget / 4).text;
+                    fit(
+                        &format!("\n\nIts entry in the listing that links to it:\n{text}"),
+                        budget / 3,
+                    )
+                });
+                let Content { text, cut } =
+                    page_content(&Page::parse(page), self, budget - entry.chars().count());
+                Content { text: text + &entry, cut }
             }
-        }
-        Format::Json | Format::Text => {
-            Content { text: shorten(input.text, budget), cut: !fits(input.text) }
+            Format::Json if let Ok(mut value) = serde_json::from_str(input.text) => {
+                strip_markup(&mut value);
+                match value.to_string() {
+                    text if fits(&text) => Content { text, cut: false },
+                    _ => Content { text: json::within(&value, budget, budget), cut: true },
+                }
+            }
+            Format::Json | Format::Text => {
+                Content { text: shorten(input.text, budget), cut: !fits(input.text) }
+            }
         }
     }
 }
@@ -63,22 +82,36 @@ fn strip_markup(value: &mut Value) {
     }
 }
 
-fn page_content(page: &Page, budget: usize) -> Content {
+fn page_content(page: &Page, focus: &Focus, budget: usize) -> Content {
+    let longest_link = |usual| if focus.drops_links { 0 } else { usual };
+    // With a focus, metadata has its room before the text.
+    let reserved = (!focus.is_empty()).then(|| metadata(page, focus, budget.min(PAGE) * 2 / 5));
+    let budget = budget - reserved.as_ref().map_or(0, |it| it.chars().count());
     let steps = [
-        (Region::Chrome, usize::MAX, false),
-        (Region::Hidden, usize::MAX, false),
-        (Region::Content, SHORT_LINK, true),
+        (
+            Region::Chrome,
+            usize::MAX,
+            if focus.is_empty() { budget } else { budget.min(WITH_MENUS) },
+        ),
+        (Region::Hidden, usize::MAX, budget),
+        (Region::Content, SHORT_LINK, budget),
     ];
     let mut text = String::new();
-    for (region, longest_link, cut) in steps {
-        text = visible(page, region, longest_link);
-        if let Some(room) = budget.checked_sub(text.chars().count()) {
-            let metadata = metadata(page, room.min(METADATA));
-            let data = script_data(page, room - metadata.chars().count());
+    for (region, link, most) in steps {
+        text = visible(page, region, longest_link(link));
+        let length = text.chars().count();
+        if length <= most {
+            let mut room = budget - length;
+            let metadata = reserved.unwrap_or_else(|| {
+                let metadata = metadata(page, focus, room.min(METADATA));
+                room -= metadata.chars().count();
+                metadata
+            });
+            let data = if page.is_former { String::new() } else { script_data(page) };
             // Where a page shows little, its scripts are its content.
-            let cut = cut || (data.cut && text.len() < BARE_PAGE);
-            let data =
-                if text.len() < BARE_PAGE { data.text } else { shorten(&data.text, METADATA) };
+            let is_bare = text.len() < BARE_PAGE;
+            let cut = region == Region::Content || (is_bare && data.chars().count() > room);
+            let data = shorten(&data, if is_bare { room } else { room.min(METADATA) });
             return Content { text: text + &metadata + &data, cut };
         }
     }
@@ -86,48 +119,21 @@ fn page_content(page: &Page, budget: usize) -> Content {
     if let Some(heading) = text.find("\n# ") {
         text = shorten(&text[..heading], budget / 10) + &text[heading..];
     }
-    Content { text: fit(&text, budget), cut: true }
-}
-
-/// What the page says of itself to machines, in `room` characters.
-fn metadata(page: &Page, room: usize) -> String {
-    const HEADING: &str = "\n\nMetadata, not shown on the page:";
-    let line = |node: &Node| match node.tag.as_str() {
-        "meta" => Some(format!("\n{}: {}", node.property()?, shorten(piece(node)?, 200))),
-        "link" => Some(format!("\n{}: {}", node.property().unwrap_or("canonical"), piece(node)?)),
-        "script" if node.attribute("type")?.contains("ld+") => {
-            Some(format!("\nJSON-LD: {}", json::sample(&node.text, room / 2)))
-        }
-        _ => None,
-    };
-    let lines: String = page.nodes.iter().filter_map(line).collect();
-    if lines.is_empty() || room < 4 * HEADING.len() {
-        return String::new();
-    }
-    fit(&format!("{HEADING}{lines}"), room)
-}
-
-/// The data in its scripts, other than JSON-LD, in `room` characters.
-fn script_data(page: &Page, room: usize) -> Content {
-    let is_data = |node: &&Node| {
-        node.tag == "script" && !node.attribute("type").is_some_and(|it| it.contains("ld+"))
-    };
-    let scripts: String =
-        page.nodes.iter().filter(is_data).flat_map(|it| ["\n", &it.text]).collect();
-    let text =
-        if scripts.is_empty() { scripts } else { format!("\n\nData in its scripts:{scripts}") };
-    Content { cut: text.chars().count() > room, text: fit(&text, room) }
+    Content { text: fit(&text, budget) + &reserved.unwrap_or_default(), cut: true }
 }
 
 /// The text of the regions up to `region`, laid out much as Markdown would be.
 fn visible(page: &Page, region: Region, longest_link: usize) -> String {
-    let mut out = Lines::default();
+    let mut out = Lines { ignores_spans: page.is_former, ..Lines::default() };
     let mut open: Vec<(&Node, usize)> = Vec::new();
     for (at, node) in page.nodes.iter().enumerate().filter(|(_, node)| node.region <= region) {
         while let Some((element, start)) = open.pop_if(|(element, _)| element.end <= at) {
             out.close(element, start, longest_link);
         }
         out.open(node);
+        if node.tag == "sup" && page.is_raised_digits(at) {
+            out.write("^");
+        }
         open.push((node, out.text.len()));
     }
     for (element, start) in open.into_iter().rev() {
@@ -147,6 +153,7 @@ struct Lines {
     /// The columns of each table that is open, the innermost last.
     tables: Vec<Columns>,
     marker: &'static str,
+    ignores_spans: bool,
 }
 
 /// Which columns of a table are taken.
@@ -186,7 +193,8 @@ impl Lines {
         match node.tag.as_str() {
             "" => self.write(&node.text),
             "td" | "th" => {
-                self.borders += self.tables.last_mut().map_or(0, |columns| columns.place(node));
+                let cell = if self.ignores_spans { &Node::default() } else { node };
+                self.borders += self.tables.last_mut().map_or(0, |columns| columns.place(cell));
                 self.new_line &= self.borders == 0 || self.marker == "| ";
             }
             "img" => {

@@ -5,6 +5,7 @@ use std::fmt::Write as _;
 use html_escape::encode_text;
 use trommel_error::clip;
 
+use super::focus::Focus;
 use super::json;
 use super::rank::{piece, ranked};
 use super::repeats::repeats;
@@ -13,7 +14,7 @@ use crate::text::{fit, shorten};
 
 const FIRST_NOTE: &str = "<!-- Reduced: … marks what is left out, and so are scripts without data. The code gets the whole page. -->\n";
 const LATER_NOTE: &str =
-    "<!-- Only what differs from the first page, without outer wrappers. -->\n";
+    "<!-- Only what differs from the first page. <…> stands for wrappers that are left out. -->\n";
 
 const TEXT: usize = 220;
 const SCRIPT: usize = 2400;
@@ -22,13 +23,13 @@ const NEAR: usize = 3;
 const VOID: &[&str] = &["br", "hr", "img", "input", "link", "meta"];
 
 /// `pages[which]` in at most `budget` characters.
-pub(super) fn reduce(pages: &[Page], which: usize, budget: usize) -> String {
+pub(super) fn reduce(pages: &[Page], which: usize, focus: &Focus, budget: usize) -> String {
     let page = &pages[which];
     let repeated = repeats(page);
-    let ranked = ranked(pages, which, &repeated);
+    let ranked = ranked(pages, which, focus, &repeated);
     let note = if which == 0 { FIRST_NOTE } else { LATER_NOTE };
     let render = |count: usize| {
-        let mut view = View::new(page, &repeated, SCRIPT.min(budget / 5));
+        let mut view = View::new(page, &repeated, focus, SCRIPT.min(budget / 5));
         for at in ranked[..count].iter().flat_map(|&(at, label)| label.into_iter().chain([at])) {
             view.keep(at, if which == 0 { usize::MAX } else { NEAR });
         }
@@ -45,16 +46,36 @@ pub(super) fn reduce(pages: &[Page], which: usize, budget: usize) -> String {
 
 /// The markup around the smallest element that shows `value`, as much as `budget` allows.
 pub(super) fn around(page: &Page, value: &str, budget: usize) -> Option<String> {
-    let shows = |&at: &usize| page.span(at).len() <= 40 && page.text(at).contains(value);
+    around_first(page, budget, |text| text.contains(value))
+}
+
+/// The same for a number, however it is written.
+pub(super) fn around_number(page: &Page, number: &str, budget: usize) -> Option<String> {
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+    let wanted = digits(number.trim_end_matches(".0"));
+    let is_it = |text: &str| {
+        digits(text).strip_prefix(&wanted).is_some_and(|rest| ["", "0", "00"].contains(&rest))
+    };
+    around_first(page, budget, is_it)
+}
+
+fn around_first(page: &Page, budget: usize, shows: impl Fn(&str) -> bool) -> Option<String> {
+    let shows = |&at: &usize| page.span(at).len() <= 40 && shows(&page.text(at));
     let at = (1..page.nodes.len()).filter(shows).min_by_key(|&at| {
         let in_head = page.ancestors(at).any(|holder| page.nodes[holder].tag == "head");
         (in_head, page.nodes[at].region != Region::Content, page.text(at).len())
     })?;
-    let repeated = vec![false; page.nodes.len()];
+    near(page, at, budget)
+}
+
+/// The markup of the node `at`, with as much around it as `budget` allows.
+pub(super) fn near(page: &Page, at: usize, budget: usize) -> Option<String> {
+    let (repeated, focus) = (vec![false; page.nodes.len()], Focus::default());
     let widened = (0..40).map(|margin| {
-        let mut view = View::new(page, &repeated, 0);
+        let mut view = View::new(page, &repeated, &focus, 0);
         let span = at.saturating_sub(margin)..(page.nodes[at].end + margin).min(page.nodes.len());
-        span.filter(|&at| page.nodes[at].is_text()).for_each(|at| view.keep(at, NEAR));
+        span.filter(|&other| other == at || page.nodes[other].is_text())
+            .for_each(|at| view.keep(at, NEAR));
         view.render()
     });
     let fitting = widened.take_while(|markup| markup.chars().count() <= budget).last();
@@ -66,13 +87,14 @@ pub(super) fn around(page: &Page, value: &str, budget: usize) -> Option<String> 
 struct View<'a> {
     page: &'a Page,
     repeated: &'a [bool],
+    focus: &'a Focus,
     kept: Vec<bool>,
     script_budget: usize,
 }
 
 impl<'a> View<'a> {
-    fn new(page: &'a Page, repeated: &'a [bool], script_budget: usize) -> Self {
-        Self { page, repeated, kept: vec![false; page.nodes.len()], script_budget }
+    fn new(page: &'a Page, repeated: &'a [bool], focus: &'a Focus, script_budget: usize) -> Self {
+        Self { page, repeated, focus, kept: vec![false; page.nodes.len()], script_budget }
     }
 
     fn keep(&mut self, at: usize, levels: usize) {
@@ -107,6 +129,9 @@ impl<'a> View<'a> {
             if node.spaced && !node.is_block() && !out.ends_with('\n') {
                 out.push(' ');
             }
+            if node.parent != 0 && !self.kept[node.parent] {
+                out.push_str("<…>");
+            }
             self.open(node, &mut out);
             if !node.is_text() && !VOID.contains(&node.tag.as_str()) {
                 open.push(node);
@@ -125,7 +150,10 @@ impl<'a> View<'a> {
         let mut data_attributes = 0;
         for (name, value) in &node.attributes {
             data_attributes += usize::from(name.starts_with("data-"));
-            if let Some(limit) = attribute_limit(name, value, data_attributes) {
+            let is_wanted = self.focus.data(node).any(|(wanted, _)| wanted == name);
+            if let Some(limit) =
+                attribute_limit(name, value, data_attributes).or(is_wanted.then_some(60))
+            {
                 let _ = write!(out, " {name}=\"{}\"", clip(value, limit).replace('"', "&quot;"));
             }
         }
@@ -135,12 +163,12 @@ impl<'a> View<'a> {
                 let _ = write!(
                     out,
                     "… {name} = {}; ",
-                    json::within(value, 120, self.script_budget / data.len())
+                    json::focused(value, self.focus, 120, self.script_budget / data.len())
                 );
             }
         } else if node.tag == "script" {
             out.push_str(&match serde_json::from_str(&node.text) {
-                Ok(value) => json::within(&value, 120, self.script_budget),
+                Ok(value) => json::focused(&value, self.focus, 120, self.script_budget),
                 Err(_) => shorten(&node.text, self.script_budget),
             });
         }

@@ -3,16 +3,19 @@
 mod choose;
 mod content;
 mod converted;
+mod focus;
 mod json;
 mod links;
 mod markup;
+mod metadata;
 mod rank;
 mod repeats;
 
 use serde_json::Value;
 
 pub use self::choose::choose;
-pub use self::content::{Content, render_content};
+pub use self::content::{Content, first_release_content, render_content};
+pub use self::focus::Focus;
 pub use self::links::{LinkGroup, link_groups};
 use crate::input::{Format, Input};
 use crate::page::{Page, is_converted};
@@ -22,25 +25,43 @@ use crate::text::{collapse, fit, pattern, shorten};
 ///
 /// Pages keep their markup, reduced. Each page after the first shows how it differs from that one.
 pub fn render_samples(inputs: &[Input], budget: usize) -> Vec<String> {
-    let pages: Vec<Page> = inputs
-        .iter()
-        .filter(|input| input.format == Format::Html && !is_converted(input.text))
-        .map(|input| Page::parse(input.text))
-        .collect();
-    let mut pages_done = 0;
-    let mut rendered = Vec::new();
-    for (input, share) in inputs.iter().zip(shares(inputs, budget)) {
-        rendered.push(match input.format {
-            Format::Text => shorten(input.text, share),
-            Format::Json => json::sample(input.text, share),
-            Format::Html if is_converted(input.text) => converted::abridge(input.text, share),
-            Format::Html => {
-                pages_done += 1;
-                markup::reduce(&pages, pages_done - 1, share)
-            }
-        });
+    Focus::default().samples(inputs, budget)
+}
+
+impl Focus {
+    /// [`render_samples`], which prefers what the schema asks for.
+    pub fn samples(&self, inputs: &[Input], budget: usize) -> Vec<String> {
+        let pages: Vec<Page> = inputs
+            .iter()
+            .filter(|input| input.format == Format::Html && !is_converted(input.text))
+            .map(|input| Page::parse(input.text))
+            .collect();
+        let mut pages_done = 0;
+        let mut rendered = Vec::new();
+        for (input, share) in inputs.iter().zip(shares(inputs, budget)) {
+            rendered.push(match input.format {
+                Format::Text => shorten(input.text, share),
+                Format::Json => json::sample(input.text, share),
+                Format::Html if is_converted(input.text) => converted::abridge(input.text, share),
+                Format::Html => {
+                    pages_done += 1;
+                    markup::reduce(&pages, pages_done - 1, self, share)
+                }
+            });
+        }
+        rendered
     }
-    rendered
+
+    /// At most `budget` characters of a page's markup around the first thing that has a field's name.
+    pub fn excerpt(&self, input: Input, budget: usize) -> Option<String> {
+        let page = (input.format == Format::Html).then(|| Page::parse(input.text))?;
+        let after_heading = page.heading().unwrap_or(0)..page.nodes.len();
+        let is_named = |at: &usize| {
+            self.names(&page.nodes[*at])
+                || (page.nodes[*at].is_text() && self.matches(&page.nodes[*at].text))
+        };
+        after_heading.filter(is_named).take(8).find_map(|at| markup::near(&page, at, budget))
+    }
 }
 
 /// Divides `budget`: short inputs leave what they do not need, and the first page counts double.
@@ -70,6 +91,13 @@ pub fn excerpt(input: Input, value: &str, budget: usize) -> Option<String> {
     }
     if input.format == Format::Html
         && let Some(markup) = markup::around(&Page::parse(input.text), &value, budget)
+    {
+        return Some(markup);
+    }
+    // A number may be written with other marks, or in several elements.
+    if input.format == Format::Html
+        && value.parse::<f64>().is_ok()
+        && let Some(markup) = markup::around_number(&Page::parse(input.text), &value, budget)
     {
         return Some(markup);
     }

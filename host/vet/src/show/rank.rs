@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::focus::Focus;
+use super::json::has_focus;
 use crate::page::{Node, Page, Region};
 use crate::text::pattern;
 
@@ -33,12 +35,15 @@ pub(super) fn piece(node: &Node) -> Option<&str> {
 pub(super) fn ranked(
     pages: &[Page],
     which: usize,
+    focus: &Focus,
     repeated: &[bool],
 ) -> Vec<(usize, Option<usize>)> {
     let page = &pages[which];
     let pieces: Vec<usize> = (0..page.nodes.len())
         .filter(|&at| !repeated[at] && page.nodes[at].region != Region::Consent)
-        .filter(|&at| piece(&page.nodes[at]).is_some())
+        .filter(|&at| {
+            piece(&page.nodes[at]).is_some() || focus.data(&page.nodes[at]).next().is_some()
+        })
         .collect();
     let others: Vec<HashSet<_>> = match which {
         0 => pages[1..].iter().map(sayings).collect(),
@@ -55,8 +60,11 @@ pub(super) fn ranked(
         let label = label(page, &pieces[..place], at);
         let is_labelled = label.is_some_and(|label| names_a_value(page, label));
         let nearby = &differs[place.saturating_sub(3)..(place + 4).min(pieces.len())];
+        let is_wanted = is_wanted(page, at, label, focus);
         let novelty = match (differs[place], nearby.contains(&true)) {
             (true, _) => 1.0,
+            // "In stock" is the same on all pages, and still the value.
+            _ if is_wanted && page.nodes[at].region == Region::Content => 0.6,
             _ if which > 0 && !(is_labelled && nearby.contains(&true)) => continue,
             _ if page.nodes[at].region != Region::Content => continue,
             // A value can be the same on the few pages at hand by chance.
@@ -68,10 +76,33 @@ pub(super) fn ranked(
             _ => REACH / (REACH + place.abs_diff(centre) as f32),
         };
         let worth = worth(page, at) * if is_labelled { 3.0 } else { 1.0 };
+        let worth = match (is_wanted, &*page.nodes[at].tag) {
+            (true, _) => worth * 4.0,
+            (false, "script") if !focus.is_empty() => worth / 8.0,
+            _ => worth,
+        };
         scored.push((novelty * nearness * worth, at, label));
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     scored.into_iter().map(|(_, at, label)| (at, label)).collect()
+}
+
+/// Whether the piece, its label or what holds it has a name that the schema asks for.
+fn is_wanted(page: &Page, at: usize, label: Option<usize>, focus: &Focus) -> bool {
+    let node = &page.nodes[at];
+    let is_label = |at: usize| {
+        page.nodes[at].is_text()
+            && page.nodes[at].text.len() <= LABEL
+            && focus.matches(&page.nodes[at].text)
+    };
+    !focus.is_empty()
+        && ([at]
+            .into_iter()
+            .chain(page.ancestors(at).take(2))
+            .any(|it| focus.names(&page.nodes[it]))
+            || label.into_iter().chain([at]).any(is_label)
+            || focus.data(node).next().is_some()
+            || (node.tag == "script" && has_focus(&node.text, focus)))
 }
 
 fn saying(page: &Page, at: usize) -> (&str, Option<&str>) {
@@ -87,7 +118,7 @@ fn centre(page: &Page, pieces: &[usize], differs: &[bool]) -> usize {
     let start = page.heading().or_else(|| page.tagged("body").next()).unwrap_or_default();
     let starts_content = |(&at, &differs): (&usize, &bool)| {
         let node = &page.nodes[at];
-        at > start && differs && node.is_text() && node.region == Region::Content
+        at >= start && differs && node.is_text() && node.region == Region::Content
     };
     pieces.iter().zip(differs).position(starts_content).unwrap_or_default()
 }

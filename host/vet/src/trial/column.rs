@@ -109,6 +109,11 @@ impl<'a> Column<'a> {
         self.cells.chunk_by(|a, b| a.case == b.case)
     }
 
+    pub(super) fn of_case(&self, case: usize) -> &[Cell<'a>] {
+        &self.cells[self.cells.partition_point(|it| it.case < case)
+            ..self.cells.partition_point(|it| it.case <= case)]
+    }
+
     pub(super) fn distinct(&self) -> usize {
         self.filled().map(|cell| &cell.text).collect::<HashSet<_>>().len()
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::{normal, plain};
+use crate::text::{name_words, normal, plain};
 
 /// Schemas can refer to themselves.
 const DEEPEST: usize = 4;
@@ -43,6 +43,11 @@ impl Field {
         })
     }
 
+    /// The property of the record that it is, or is in.
+    pub(super) fn property(&self) -> &str {
+        &self.steps[0]
+    }
+
     /// The last step of its name, as [`normal`] words.
     pub(super) fn own_name(&self) -> String {
         name_words(self.steps.last().map_or("", String::as_str))
@@ -58,11 +63,6 @@ impl Field {
         let words = normal(&plain(value));
         self.literals.contains(value) || (words.len() > 1 && self.wording.contains(&words))
     }
-}
-
-/// An identifier as [`normal`] words: `listPrice` and `list_price` are the same.
-pub(super) fn name_words(name: &str) -> String {
-    normal(&crate::text::pattern!("([a-z])([A-Z])").replace_all(name, "$1 $2"))
 }
 
 fn collect(root: &Value, schema: &Value, steps: &[String], in_list: bool, fields: &mut Vec<Field>) {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::input::{Format, Input};
 use crate::page::{Page, Region};
-use crate::text::{TAG, collapse, has_letter, hash, normal, pattern, plain};
+use crate::text::{TAG, collapse, has_digit, has_letter, hash, normal, pattern, plain};
 
 /// An element with more text or nodes than this holds several values.
 const SLOT_TEXT: usize = 400;
@@ -80,7 +80,7 @@ impl Source {
             Format::Json | Format::Text => source.add_text(input.text),
         }
         source.words = normal(&source.shown) + &normal(&unseen);
-        source.numbers = magnitudes(&source.shown);
+        source.numbers.extend(magnitudes(&source.shown));
         source.numbers.sort_by(f64::total_cmp);
         source
     }
@@ -154,6 +154,17 @@ impl Source {
 
     fn add_page(&mut self, page: &Page) {
         self.shown = page.text(0);
+        // Digits of neighbouring elements may run together in that.
+        self.numbers.extend(
+            page.nodes
+                .iter()
+                .filter(|it| it.is_text() && has_digit(&it.text))
+                .flat_map(|it| magnitudes(&it.text)),
+        );
+        for at in page.tagged("sup").filter(|&at| page.is_raised_digits(at)) {
+            let whole = page.nodes[at - 1].text.trim_end_matches(['.', ',']);
+            self.numbers.extend(magnitudes(&format!("{whole}.{0} {whole},{0}", page.text(at))));
+        }
         let mut label: Option<usize> = None;
         let selectors = selectors(page);
         for (at, node) in page.nodes.iter().enumerate().filter(|(_, n)| n.region < Region::Chrome) {
@@ -164,6 +175,12 @@ impl Source {
                     pattern!(r"^([^.]*\.[^.]*)\.[\w-]+").replace(&selectors[node.parent], "$1");
                 let own = if node.is_text() { "(own text)" } else { &selectors[at] };
                 self.add(Anchor::Element(format!("{outer} > {own}").into()), text);
+            }
+            // What follows the label of a form's field is its value, and not the help below it.
+            if let Some(value) = node.attribute("value").filter(|_| node.tag == "input")
+                && let Some(label) = label.take()
+            {
+                self.add_labelled(&page.nodes[label].text, value);
             }
             if !node.is_text() || !node.text.contains(char::is_alphanumeric) {
                 continue;

@@ -24,6 +24,7 @@ fn drift(profile: &Profile, sample: &[Outcome]) -> Vec<String> {
     let count = |is: fn(&&Outcome) -> bool| sample.iter().filter(is).count() as u64;
     let counts = Counts {
         is_selective: false,
+        is_log: false,
         inputs: sample.len() as u64,
         skipped: count(|outcome| matches!(outcome, Outcome::Skipped(_))),
         failed: count(|outcome| **outcome == Outcome::Failed),
@@ -113,4 +114,43 @@ fn a_merged_profile_knows_both_forms_and_survives_saving() {
         [drift(&profile, &after), drift(&profile, &products(30..40, |_| {}))].concat(),
         [""; 0]
     );
+}
+
+#[test]
+fn changes_that_leave_values_plausible_are_drift() {
+    let offer = |n: usize| {
+        let brand = ["Acme", "Birch", "Crane"][n * n % 7 % 3];
+        json!({ "name": format!("Café stove {n}"), "brand": brand, "price": 9.5 + (n * 7 % 200) as f64, "sold": !n.is_multiple_of(5) })
+    };
+    let profile =
+        Profile::of(&(0..120).map(|n| Outcome::Extracted(vec![offer(n)])).collect::<Vec<_>>());
+    type Change = fn(&Value) -> Value;
+    let changes: [(&str, usize, Change, &str); 8] = [
+        ("price", 1, Value::clone, ""),
+        ("price", 4, |_| Value::Null, "is empty"),
+        ("price", 1, |it| json!(it.as_f64().unwrap() * 1000.0), "is whole"),
+        ("price", 2, |_| json!(0), "is 0"),
+        ("sold", 1, |_| json!(true), "is the same"),
+        ("brand", 1, |_| json!("Acme"), "is the same"),
+        ("name", 2, |it| json!(format!("<b>{it}</b>")), "has markup"),
+        ("name", 3, |it| json!(it.as_str().unwrap().replace('é', "Ã©")), "wrong encoding"),
+    ];
+    for (field, every, change, report) in changes {
+        let changed = |n: usize| {
+            let mut record = offer(n);
+            record[field] =
+                if n.is_multiple_of(every) { change(&record[field]) } else { record[field].take() };
+            Outcome::Extracted(vec![record])
+        };
+        let drift = drift(&profile, &(200..260).map(changed).collect::<Vec<_>>()).concat();
+        assert!(
+            drift.contains(report) && drift.is_empty() == report.is_empty(),
+            "{report}: {drift}"
+        );
+    }
+    let prices = |factor: usize| {
+        (1..60).map(move |n| Outcome::Extracted(vec![json!({ "price": n * 7 * factor })]))
+    };
+    let profile = Profile::of(&prices(1).collect::<Vec<_>>());
+    assert!(drift(&profile, &prices(1000).collect::<Vec<_>>())[0].contains("very different size"));
 }

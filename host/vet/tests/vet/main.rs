@@ -2,6 +2,7 @@
 
 mod compare;
 mod drift;
+mod group;
 mod obstacle;
 mod show;
 mod trial;

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use serde_json::json;
-use trommel_vet::{Format, Input, choose, excerpt, render_content, render_samples};
+use trommel_vet::{Focus, Format, Input, choose, excerpt, render_content, render_samples};
 
 use crate::{SOUP, inputs, seeded};
 
@@ -121,4 +121,41 @@ fn a_table_keeps_its_columns() {
     assert_eq!(render_content(table[0], 1000).text, lines.join("\n"));
     let sample = render_samples(&table, 3000).remove(0);
     assert!(sample.contains("<td>Mon</td><td></td><td>Judo</td>"), "{sample}");
+}
+
+#[test]
+fn what_the_schema_asks_for_is_kept() {
+    let crumbs: Vec<_> =
+        (0..40).map(|n| json!({ "@type": "ListItem", "name": format!("Aisle {n}") })).collect();
+    let data = json!({ "@graph": [
+        { "@type": "BreadcrumbList", "itemListElement": crumbs },
+        { "@type": "Product", "review": vec![json!({ "text": "Good. ".repeat(90) }); 60], "offers": { "price": "63.07" } },
+    ] });
+    let menu: String = (0..900).map(|n| format!("<li><a href=/{n}>Department {n}</a>")).collect();
+    let pages = ["Tent", "Stove"].map(|name| {
+        let main = format!("<div><div><div><div><h1>{name}</h1></div></div></div></div><b>63<sup>07</sup></b>");
+        format!("<script type=application/ld+json>{data}</script><ul>{menu}</ul>{main}<br><br><p>Ships soon<p>Free<p>Fast<p class=stock>In stock")
+    });
+    let (pages, focus) = (
+        inputs(Format::Html, &pages),
+        Focus::of(&json!({ "properties": { "price": {}, "in_stock": {} } })),
+    );
+    let content = focus.content(pages[0], 3000);
+    assert!(
+        !content.cut
+            && ["63^07", r#""price":"63.07""#, "cut: BreadcrumbList"]
+                .iter()
+                .all(|it| content.text.contains(it)),
+        "{}",
+        content.text
+    );
+    let samples = focus.samples(&pages, 6000);
+    assert!(
+        samples
+            .iter()
+            .all(|it| it.contains("63.07") && it.contains("In stock") && !it.contains("Aisle")),
+        "{samples:?}"
+    );
+    assert!(samples[1].contains("<…><div><div><h1>Stove"), "{}", samples[1]);
+    assert!(excerpt(pages[0], "63.07", 200).unwrap().contains("63<sup>07</sup>"));
 }

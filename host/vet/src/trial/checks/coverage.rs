@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::input::{Format, Outcome};
 use crate::obstacle::obstacle;
 use crate::text::{at_least, brief, normal, pattern, quote, shape, tally};
-use crate::trial::column::{Column, unclaimed};
+use crate::trial::column::Column;
 use crate::trial::source::Anchor;
 use crate::trial::{Finding, Trial};
 
@@ -56,12 +56,13 @@ fn openings(line: &str) -> Vec<String> {
 
 /// Lines of which more ends up in no field than is usual, where one field takes free text.
 pub(super) fn leftover(trial: &Trial) -> Option<Finding> {
-    let takes_free_text = |column: &Column| {
+    let takes_free_text = |column: &&Column| {
         let words: usize = column.strings().map(|cell| cell.text.split(' ').count()).sum();
-        column.field.mentions(&["message", "rest of"])
-            || (column.pattern().is_none() && words > 3 * column.cells.len())
+        let least = if column.field.mentions(&["message", "rest of"]) { 1 } else { 3 };
+        column.pattern().is_none() && words > least * column.cells.len()
     };
-    if !trial.is_all(Format::Text) || !trial.columns.iter().any(takes_free_text) {
+    let free: Vec<_> = trial.columns.iter().filter(takes_free_text).collect();
+    if !trial.is_all(Format::Text) || free.is_empty() {
         return None;
     }
     let mut taken: BTreeMap<usize, String> = BTreeMap::new();
@@ -69,9 +70,18 @@ pub(super) fn leftover(trial: &Trial) -> Option<Finding> {
         taken.entry(cell.case).or_default().push_str(&normal(&cell.text));
     }
     taken.retain(|&case, _| trial.sources[case].shown.trim().lines().count() == 1);
+    // Neither a time, which may be normalised or unwanted, nor a key is a value that was missed.
+    let no_value = pattern!(
+        r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(?:[A-Z][a-z]{2} +\d\d? +|\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[T :])\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[-+]\d\d:?\d\d)?|\b[A-Za-z_][\w.-]*="
+    );
+    let words: Vec<_> = taken
+        .keys()
+        .map(|&case| normal(&no_value.replace_all(&trial.sources[case].shown, " ")))
+        .collect();
     let left: Vec<(usize, Vec<&str>)> = taken
         .iter()
-        .map(|(&case, taken)| (case, without(&trial.sources[case].words, taken)))
+        .zip(&words)
+        .map(|((&case, taken), words)| (case, without(words, taken)))
         .collect();
     // Labels, and dates that were normalised, leave the same number of words in every line.
     let counts = tally(left.iter().map(|(_, words)| words.len()));
@@ -115,7 +125,7 @@ pub(super) fn missing_records(trial: &Trial) -> Option<Finding> {
         for cells in column.by_case() {
             let source = &trial.sources[cells[0].case];
             let at_each = column.homes.iter().map(|home| {
-                let text = *unclaimed(source, home, cells).first()?;
+                let text = *trial.unclaimed(column, home, cells).first()?;
                 Some((home, text, source.at(home).len())).filter(|(_, _, all)| *all > cells.len())
             });
             let fewest = at_each

@@ -1,14 +1,16 @@
 //! Values that their input does not bear out.
 
+use serde_json::Value;
+
 use super::{ask, value};
 use crate::input::Format;
-use crate::text::{at_least, normal, pattern, quote};
+use crate::text::{at_least, normal, pattern, quote, tally};
 use crate::trial::column::{Cell, Column, is_placeholder};
-use crate::trial::source::Source;
+use crate::trial::source::{Source, key};
 use crate::trial::{Finding, Trial};
 
 /// Words by which a schema asks for a number in other units than the input's.
-const CONVERSIONS: &[&str] = &[
+pub(in crate::trial) const CONVERSIONS: &[&str] = &[
     "cents",
     "pence",
     "minor",
@@ -58,27 +60,33 @@ pub(super) fn defaulted(trial: &Trial, column: &Column) -> Option<Finding> {
     ask("defaulted", column, claim, stand_ins.map(value))
 }
 
-pub(super) fn invented(trial: &Trial, column: &Column) -> Option<Finding> {
-    let is_absent = |cell: &&Cell| {
-        let source = &trial.sources[cell.case];
-        let has_words = |text: &str| source.words.contains(&normal(text));
-        match cell.value.as_f64() {
-            Some(number) => !source.has_number(number) && !has_words(&cell.text),
-            None if !cell.value.is_string() || !source.anchors_of(cell.key).is_empty() => false,
-            // The part of an address before its last step may come from the page's own.
-            None if is_address(&cell.text) => {
-                let last = cell.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-                !last.contains('%') && !has_words(last)
-            }
-            None if !has_words(&cell.text) && is_normalised(&cell.text) => false,
-            // Parts of the input may be joined.
-            None => {
-                !has_words(&cell.text)
-                    && !normal(&cell.text).split_whitespace().take(40).all(has_words)
-            }
+/// Whether `value` can have been read from `source`.
+pub(in crate::trial) fn is_in(source: &Source, value: &Value) -> bool {
+    let has_words = |text: &str| source.words.contains(&normal(text));
+    match value {
+        Value::Number(number) => {
+            number.as_f64().is_some_and(|it| source.has_number(it))
+                || has_words(&number.to_string())
         }
-    };
-    let absent: Vec<&Cell> = column.filled().filter(is_absent).collect();
+        Value::String(_) if !source.anchors_of(key(value)).is_empty() => true,
+        // The part of an address before its last step may come from the page's own.
+        Value::String(text) if is_address(text) => {
+            let last = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            last.contains('%') || has_words(last)
+        }
+        // Parts of the input may be joined.
+        Value::String(text) => {
+            has_words(text)
+                || is_normalised(text)
+                || normal(text).split_whitespace().take(40).all(has_words)
+        }
+        _ => true,
+    }
+}
+
+pub(super) fn invented(trial: &Trial, column: &Column) -> Option<Finding> {
+    let absent: Vec<&Cell> =
+        column.filled().filter(|it| !is_in(&trial.sources[it.case], it.value)).collect();
     let filled = column.filled().count();
     let first = absent.first()?;
     // Counts are worked out, and a page need not state its own address.
@@ -87,7 +95,9 @@ pub(super) fn invented(trial: &Trial, column: &Column) -> Option<Finding> {
         true => column.homes.is_empty(),
         false => is_address(&first.text) && absent.len() == filled,
     };
-    if is_derived || column.field.mentions(&["iso", "code", "else", "otherwise"]) {
+    if is_derived
+        || column.field.mentions(&["iso", "code", "else", "otherwise", "decode", "decoded"])
+    {
         return None;
     }
     let claim = "has values that appear nowhere in their input.";
@@ -132,7 +142,9 @@ pub(super) fn scale(trial: &Trial, column: &Column) -> Option<Finding> {
     let numbers = || column.filled().filter_map(|cell| Some((cell, cell.value.as_f64()?.abs())));
     let absent: Vec<_> =
         numbers().filter(|(c, number)| !trial.sources[c.case].has_number(*number)).collect();
-    if absent.len() < 2 || column.field.mentions(CONVERSIONS) {
+    if tally(absent.iter().map(|(cell, _)| cell.key)).len() < 2
+        || column.field.mentions(CONVERSIONS)
+    {
         return None;
     }
     // Some values are in the input by chance, so the explanation has to hold for those too.

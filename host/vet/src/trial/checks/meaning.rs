@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{ask, value};
 use crate::input::Format;
-use crate::text::{at_least, brief, has_digit, normal, pattern, quote, tally};
+use crate::text::{at_least, brief, has_digit, name_words, normal, pattern, quote, tally};
 use crate::trial::column::{Cell, Column, is_placeholder};
-use crate::trial::field::name_words;
 use crate::trial::source::Anchor;
 use crate::trial::{Finding, Trial};
 

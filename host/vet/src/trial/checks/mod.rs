@@ -10,6 +10,7 @@ mod variety;
 
 use std::fmt::Display;
 
+pub(super) use self::grounding::{CONVERSIONS, is_in};
 use super::Trial;
 use super::column::{Cell, Column};
 use super::finding::Finding;

@@ -1,20 +1,18 @@
 //! Inputs that have something at a field's home which the record does not reflect.
 
 use super::ask;
-use crate::text::{at_least, brief, has_digit, outline, quote};
-use crate::trial::column::{Cell, Column, unclaimed};
+use crate::text::{at_least, brief, normal, outline, quote};
+use crate::trial::column::{Cell, Column};
 use crate::trial::source::Anchor;
 use crate::trial::{Finding, Trial};
 
 /// Null, though the place where the value stands in other inputs is filled.
 pub(super) fn missed(trial: &Trial, column: &Column) -> Option<Finding> {
     let homes = &column.sole_homes;
-    let needs_digit = column.filled().all(|cell| has_digit(&cell.text));
     let evidence =
         column.by_case().filter(|cells| cells.iter().any(Cell::is_empty)).filter_map(|cells| {
-            let (home, text) = overlooked(trial, homes, cells)?;
-            (has_digit(text) || !needs_digit)
-                .then(|| (cells[0].case, format!("has {} {home}", quote(text))))
+            let (home, text) = overlooked(trial, column, homes, cells)?;
+            Some((cells[0].case, format!("has {} {home}", quote(text))))
         });
     ask(
         "missed",
@@ -34,7 +32,7 @@ pub(super) fn elsewhere(trial: &Trial, column: &Column) -> Option<Finding> {
             !cell.is_empty() && !homes.iter().any(|home| source.anchors_of(cell.key).contains(home))
         };
         let cell = cells.iter().find(is_away)?;
-        let (home, text) = overlooked(trial, homes, cells)?;
+        let (home, text) = overlooked(trial, column, homes, cells)?;
         let is_cleaned = text.contains(&cell.text)
             && pattern
                 .as_ref()
@@ -56,7 +54,7 @@ pub(super) fn first_for_all(trial: &Trial, column: &Column) -> Option<Finding> {
     let is_uniform =
         |cells: &&[Cell]| cells.len() >= 3 && cells.iter().all(|cell| cell.key == cells[0].key);
     let evidence = column.by_case().filter(is_uniform).filter_map(|cells| {
-        let (home, text) = overlooked(trial, &column.homes, cells)?;
+        let (home, text) = overlooked(trial, column, &column.homes, cells)?;
         let example =
             format!("always {}, but {} also stands {home}", brief(cells[0].value), quote(text));
         (trial.sources[cells[0].case].at(home).len() >= cells.len())
@@ -76,9 +74,12 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
     let short: Vec<_> = column
         .by_case()
         .filter(|cells| cells.iter().all(|cell| !cell.is_empty()))
-        .filter_map(|cells| Some((cells, overlooked(trial, homes, cells)?)))
+        .filter_map(|cells| Some((cells, overlooked(trial, column, homes, cells)?)))
         // In nested lists, the outer item is the inner ones again.
         .filter(|(cells, (_, text))| !cells.iter().any(|cell| text.contains(&cell.text)))
+        .filter(|(cells, (_, text))| {
+            !text.ends_with(':') && !cells.iter().any(|cell| is_part_of(text, &cell.text))
+        })
         .collect();
     // An element that holds other things too has more texts in every input; so does a list that
     // is cut short, but then no list is longer than the cut.
@@ -93,13 +94,20 @@ pub(super) fn short_list(trial: &Trial, column: &Column) -> Option<Finding> {
         .filter(|_| is_capped || is_exact_elsewhere || holds_only_items)
 }
 
+/// Whether `item` has the words of `text`, which is then that item in part or in another spelling.
+fn is_part_of(text: &str, item: &str) -> bool {
+    let item = normal(item);
+    normal(text).split_whitespace().all(|word| item.contains(&format!(" {word} ")))
+}
+
 /// A text of one input that no cell was read from, if each of `homes` has one.
 fn overlooked<'t>(
     trial: &'t Trial,
+    column: &Column,
     homes: &'t [Anchor],
     cells: &[Cell],
 ) -> Option<(&'t Anchor, &'t str)> {
-    let source = &trial.sources[cells[0].case];
-    let texts = homes.iter().map(|home| Some((home, *unclaimed(source, home, cells).first()?)));
+    let texts =
+        homes.iter().map(|home| Some((home, *trial.unclaimed(column, home, cells).first()?)));
     texts.collect::<Option<Vec<_>>>()?.into_iter().next()
 }

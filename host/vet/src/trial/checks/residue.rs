@@ -62,7 +62,13 @@ pub(super) fn separator(trial: &Trial, column: &Column) -> Option<Finding> {
     let is_wanted =
         column.field.mentions(&["including the", "with the brackets", "with its", "keeping"]);
     let (always_stray, always_wrapped) = (is_habit(stray), is_habit(wrapped) && !is_wanted);
+    let is_code = column.field.mentions(&["sql", "query", "statement", "statements", "command"]);
     let has_separator = |cell: &&Cell| {
+        // A paragraph may lead on to the next.
+        let is_prose = cell.text.split(' ').count() > 2 && column.field.is_list && !always_stray;
+        if is_prose || (is_code && cell.text.ends_with(';')) {
+            return false;
+        }
         // A message can end as it likes.
         let is_suspect = always_stray || trial.format(cell.case) != Format::Text;
         !is_whole_key(trial, cell)
@@ -81,6 +87,13 @@ pub(super) fn spacing(trial: &Trial, column: &Column) -> Option<Finding> {
         "html",
         "indentation",
         "without spaces",
+        "no spaces",
+        "spaces removed",
+        "leading",
+        "trailing",
+        "untrimmed",
+        "exactly as",
+        "as written",
     ]) {
         return None;
     }

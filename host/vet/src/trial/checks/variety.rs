@@ -5,9 +5,10 @@ use std::net::IpAddr;
 
 use super::{ask, value};
 use crate::input::Format;
-use crate::text::{at_least, brief, has_digit, has_letter, normal, outline, pattern, tally};
+use crate::text::{
+    at_least, brief, has_digit, has_letter, name_words, normal, outline, pattern, tally,
+};
 use crate::trial::column::{Cell, Column};
-use crate::trial::field::name_words;
 use crate::trial::source::Anchor;
 use crate::trial::{Finding, Trial};
 
@@ -114,6 +115,8 @@ pub(super) fn outlier(trial: &Trial, column: &Column) -> Option<Finding> {
             };
             match deviation(usual, &outline(&cell.text)) {
                 Deviation::None => false,
+                // Names with a number in them have no pattern to keep to.
+                _ if is_wordy(usual) && is_home(false) => false,
                 Deviation::Words => trial.format(cell.case) != Format::Json || !is_home(true),
                 Deviation::Punctuation => !is_home(false),
                 Deviation::Kind => !is_home(true),
@@ -123,7 +126,8 @@ pub(super) fn outlier(trial: &Trial, column: &Column) -> Option<Finding> {
         let is_message = trial.format(cell.case) == Format::Text
             && source.shown.trim_end().ends_with(&cell.text)
             && usual.as_ref().is_some_and(|usual| has_letter(usual));
-        let is_address = cell.text.parse::<IpAddr>().is_ok();
+        let is_host = column.field.mentions(&["host", "hostname"]) && !cell.text.contains(' ');
+        let is_address = is_host || cell.text.parse::<IpAddr>().is_ok();
         (is_swollen || breaks_pattern)
             && !is_message
             && !is_address
@@ -141,6 +145,11 @@ pub(super) fn outlier(trial: &Trial, column: &Column) -> Option<Finding> {
         brief(example.value)
     );
     ask("outlier", column, claim, odd.into_iter().map(value))
+}
+
+/// Whether an outline starts with words that punctuation or a number follows, as a name does.
+fn is_wordy(outline: &str) -> bool {
+    outline.starts_with('a') && outline.matches('a').count() >= 2
 }
 
 /// How an outline departs from the usual one.
