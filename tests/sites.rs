@@ -128,6 +128,19 @@ fn a_new_site_s_page_that_shows_its_number_elsewhere_is_read_too() {
 }
 
 #[test]
+fn a_site_that_was_read_for_the_code_has_its_other_sort_of_page_read() {
+    let project = Project::new();
+    add_site(&project, "a", 2, PLAIN);
+    add_site(&project, "b", 1, PLAIN);
+    project
+        .write("pages/a-01.html", project.read("pages/a-01.html").replace("=price", "='price x'"));
+    let model = Script::new(&project);
+    model.on(Write, &[code(".price")]);
+    model.on(Read, &[reading([record("a", 1), record("b", 0)]), reading([record("a", 0)])]);
+    project.run(EXTRACT).exits(0).says("cross-checking 1 input\n").says("3 model calls");
+}
+
+#[test]
 fn a_reading_that_the_page_does_not_bear_out_is_not_kept() {
     let (project, model) = written();
     add_site(&project, "b", 1, PLAIN);

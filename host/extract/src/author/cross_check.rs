@@ -74,7 +74,11 @@ impl CrossCheck {
     }
 
     fn has_read(&self, group: &Group) -> bool {
-        self.all().any(|(number, _)| group.positions.binary_search(number).is_ok())
+        self.first_read(group).is_some()
+    }
+
+    fn first_read(&self, group: &Group) -> Option<usize> {
+        self.all().map(|(number, _)| *number).find(|it| group.positions.binary_search(it).is_ok())
     }
 
     /// The groups of `task`. One is checked if it was read, and none of the `open` findings is
@@ -97,6 +101,7 @@ impl CrossCheck {
         };
         let checked = |it: &Group| Group {
             is_checked: it.is_checked || (self.has_read(it) && !is_disputed(it)),
+            read: self.first_read(it).map(|at| trial.window.row(at).origin().to_string()),
             ..it.clone()
         };
         task.groups.iter().map(checked).collect()

@@ -58,7 +58,7 @@ impl SiteTally {
     }
 
     pub(super) fn count(&mut self, window: &Window, groups: &[Group]) {
-        for Group { site, positions, is_checked } in groups {
+        for Group { site, positions, is_checked, .. } in groups {
             let new =
                 || (SiteReport { site: site.clone(), ..SiteReport::default() }, self.empty.clone());
             let (report, rates) = self.sites.entry(site.clone()).or_insert_with(new);

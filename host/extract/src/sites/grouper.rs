@@ -18,6 +18,8 @@ pub(crate) struct Group {
     /// Ascending.
     pub(crate) positions: Vec<usize>,
     pub(crate) is_checked: bool,
+    /// The origin of an input that was read while the code was written.
+    pub(crate) read: Option<String>,
 }
 
 pub(crate) struct Grouper {
@@ -95,7 +97,12 @@ fn gather<K: Eq + std::hash::Hash>(
     let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::new());
     for (position, key) in keyed {
         let place = *places.entry(key).or_insert_with_key(|key| {
-            groups.push(Group { site: name(key), positions: Vec::new(), is_checked: false });
+            groups.push(Group {
+                site: name(key),
+                positions: Vec::new(),
+                is_checked: false,
+                read: None,
+            });
             groups.len() - 1
         });
         groups[place].positions.push(position);

@@ -136,17 +136,8 @@ impl Supervisor {
             .take(READ_FOR_DRIFT)
             .collect();
         probes.dedup();
-        if known.is_none() && self.checks_sites() {
-            self.sites.sorts_read.insert(site.into(), Default::default());
-            probes.extend(differently_placed(window, &open));
-        }
-        if let Some(sorts) = self.sites.sorts_read.get_mut(site) {
-            let is_new_sort =
-                |at: &&usize| sorts.len() < MOST_SORTS && sorts.insert(sort(window.row(**at)));
-            let firsts: Vec<_> =
-                open.iter().filter(is_new_sort).filter(|at| !probes.contains(at)).collect();
-            probes.extend(firsts);
-        }
+        let unlike = self.unlike_those_read(site, window, &open);
+        probes.extend(unlike.into_iter().filter(|at| !probes.contains(at)).collect::<Vec<_>>());
         Ok(Case {
             site: site.into(),
             kept,
@@ -156,6 +147,25 @@ impl Supervisor {
             probes,
             needs_code: false,
         })
+    }
+
+    /// Of a site that this run is the first to see, a page of each sort that has not been read.
+    fn unlike_those_read(&mut self, site: &str, window: &Window, open: &[usize]) -> Vec<usize> {
+        let read = self.sites.read_for_code.remove(site);
+        let is_read = |at: &usize| read.as_ref() == Some(&window.row(*at).origin().to_string());
+        let (mut pages, mut unlike) = (open.to_vec(), Vec::new());
+        if (read.is_some() || self.sites.get(site).is_none()) && self.checks_sites() {
+            pages.sort_by_key(|at| !is_read(at));
+            self.sites.sorts_read.insert(site.into(), HashSet::new());
+            unlike = differently_placed(window, &pages);
+        }
+        if let Some(sorts) = self.sites.sorts_read.get_mut(site) {
+            pages.retain(|at| sorts.len() < MOST_SORTS && sorts.insert(sort(window.row(*at))));
+            pages.retain(|at| !unlike.contains(at));
+            unlike.extend(pages);
+        }
+        unlike.retain(|at| !is_read(at));
+        unlike
     }
 
     /// Decides by its probes whether the general extractor is right about a site.

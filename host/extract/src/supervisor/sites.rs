@@ -19,6 +19,8 @@ pub(super) struct Sites {
     is_changed: bool,
     /// For each site that this run is the first to see, the sorts of record that were read.
     pub sorts_read: HashMap<String, HashSet<String>>,
+    /// The one page of a site that was read for the general code, until its others are compared.
+    pub read_for_code: HashMap<String, String>,
     /// The supervisors of sites with code of their own, the latest last.
     pub own: Vec<Supervisor>,
     pub costs: Costs,
@@ -44,13 +46,14 @@ const MOST_NAMED: usize = 5;
 
 impl Sites {
     pub(super) fn new(kind: Kind, known: Option<KnownSites>) -> Self {
-        let (sorts_read, own, costs, said) = Default::default();
+        let (sorts_read, read_for_code, own, costs, said) = Default::default();
         let grouper = Grouper::new(kind, known.as_ref());
         Self {
             known,
             grouper,
             is_changed: false,
             sorts_read,
+            read_for_code,
             own,
             costs,
             is_halted: false,
@@ -110,6 +113,8 @@ impl Supervisor {
         // The first window has each of the others checked.
         let are_left = self.route.kind.is_page() && groups.len() > 1 && self.checks_sites();
         for group in groups.iter().filter(|it| it.is_checked || !are_left) {
+            let read = group.read.clone().filter(|_| are_left);
+            self.sites.read_for_code.extend(read.map(|origin| (group.site.clone(), origin)));
             self.sites.update(&group.site, |site| {
                 (site.checked, site.misread_by, site.profile) =
                     (site.checked || group.is_checked, None, None)
