@@ -1,5 +1,7 @@
 //! The providers, as `trommel extract --direct` meets them.
 
+mod servers;
+
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -173,19 +175,6 @@ fn calls_run_together_and_no_faster_than_configured() {
 }
 
 #[test]
-fn a_model_that_refuses_an_effort_is_asked_without_one() {
-    let refusal = Answer::error(400, "invalid_request_error", "reasoning_effort is not supported");
-    let (project, provider) = (Project::new(), Provider::start(Api::OpenAi, [refusal]));
-
-    // The fake is a model that insists on one, so its complaint shows that none was sent.
-    provider.command(&project, "agent hi").ran().exits(1).says("need reasoning_effort none");
-
-    configure(&project, "openai", "effort = \"high\"");
-    let provider = Provider::start(Api::OpenAi, [Answer::text("Hello.")]);
-    provider.command(&project, "agent hi").ran().exits(0).prints("Hello.");
-}
-
-#[test]
 #[cfg(unix)]
 fn a_command_gets_the_conversation_and_its_failure_is_explained() {
     let with = |project: &Project, script: &str| {
@@ -224,4 +213,49 @@ fn a_replay_gives_each_input_its_own_reply() {
     project(1)
         .run(&format!("{EXTRACT} --model replay:absent.json"))
         .says("cannot read the replay file");
+}
+
+#[test]
+fn a_filtered_or_oversized_input_fails_alone() {
+    for (api, code, message) in [
+        (Api::OpenAi, "content_filter", "The response was filtered"),
+        (Api::OpenAi, "invalid_prompt", "Your prompt was flagged"),
+        (Api::OpenAi, "api_error", "the input length exceeds the context length"),
+        (Api::Anthropic, "invalid_request_error", "Output blocked by content filtering policy"),
+    ] {
+        let provider = Provider::start(api, [Answer::error(400, code, message)]).then(|_| record());
+        assert_eq!(provider.run(&project(9), EXTRACT).exits(3).says(message).records().len(), 8);
+    }
+}
+
+#[test]
+fn a_grammar_that_is_too_large_is_left_to_validation() {
+    let refusal = Answer::error(400, "invalid_request_error", "The compiled grammar is too large");
+    let (project, provider) =
+        (project(2), Provider::start(Api::Anthropic, [refusal]).then(|_| record()));
+    configure(&project, "anthropic", "concurrency = 1");
+    provider.run(&project, EXTRACT).exits(0).says("only validated");
+    assert_eq!(
+        provider.asked().iter().map(|it| it.schema.is_some()).collect::<Vec<_>>(),
+        [true, false, false]
+    );
+}
+
+#[test]
+fn a_turn_of_nothing_but_thinking_is_not_sent_back_as_it_is() {
+    let provider = Provider::start(Api::Anthropic, [Answer::text(""), record()]);
+    provider.run(&project(1), EXTRACT).exits(0);
+    assert_eq!(provider.asked()[1].body["messages"][1]["content"][1]["type"], "text");
+}
+
+#[test]
+fn a_cheaper_model_does_the_reading_and_its_price_is_counted() {
+    let (project, provider) = (project(1), Provider::start(Api::OpenAi, [record()]));
+    let config = "reading_model = 'openai:test-model'\nprices.'openai:test-model' = { input = 1000, output = 0 }";
+    std::fs::write(project.home().join("config.toml"), config).unwrap();
+    provider.run(&project, &format!("{EXTRACT} --model exec:false")).exits(0).says("costing 0.");
+    assert_eq!(
+        project.read_json("report.json")["cost"],
+        provider.asked()[0].tokens as f64 / 1000.0
+    );
 }

@@ -167,7 +167,7 @@ impl Audit {
         let question =
             prompt::render("support", json!({ "text": text, "claims": listed.collect::<Value>() }));
         let key = Key::new("audit-support", &hash_text(&stable_text(self.kind, &item.text))[..16]);
-        let reply = model.complete(&Request::new(key, "", question)).await?;
+        let reply = model.reader().complete(&Request::new(key, "", question)).await?;
         let verdicts = find_json(&reply.text).unwrap_or_default();
         let checks = claims.iter().enumerate().filter_map(|(nth, (field, value))| {
             let objection = (!verdicts["supported"][nth].as_bool()?)

@@ -105,6 +105,7 @@ pub(crate) async fn read(
     kind: Kind,
     items: &[Item],
 ) -> Result<Vec<Option<Reading>>> {
+    let model = &model.reader();
     let most = if kind.is_rows() { CALL_ROWS } else { CALL_DOCUMENTS };
     let (mut calls, mut chars) = (Vec::<Vec<_>>::new(), 0);
     for item in items {

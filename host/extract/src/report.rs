@@ -28,6 +28,9 @@ pub struct Report {
     pub model_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// In the currency of the configured prices, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
     /// What `--direct` would have taken, estimated from a few inputs.
     pub direct_tokens: u64,
     pub sources: Vec<SourceReport>,
@@ -165,6 +168,9 @@ impl Display for Report {
         write!(f, ", {}", counted(self.model_calls, "model call"))?;
         if self.model_calls > 0 {
             write!(f, ", {}", counted(self.input_tokens + self.output_tokens, "token"))?;
+        }
+        if let Some(cost) = self.cost {
+            write!(f, ", costing {cost:.4}")?;
         }
         write!(f, ", {seconds:.2} s")?;
         if !self.attention.is_empty() {

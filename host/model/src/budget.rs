@@ -99,11 +99,11 @@ mod tests {
         let mut second = Box::pin(budget.reserve(1000, 1000));
         assert!(poll!(&mut second).is_pending());
 
-        first.settle(Usage { calls: 1, input_tokens: 1000, output_tokens: 500 });
+        first.settle(Usage { calls: 1, input_tokens: 1000, output_tokens: 500, cost: 0 });
         let second = second.await.unwrap();
         assert_eq!(second.output, 500);
 
-        second.settle(Usage { calls: 1, input_tokens: 1000, output_tokens: 100 });
+        second.settle(Usage { calls: 1, input_tokens: 1000, output_tokens: 100, cost: 0 });
         let third = budget.reserve(1000, 1000).await;
         assert_eq!(third.err(), Some(Error::BudgetSpent { needed: 1256, left: 400 }));
     }

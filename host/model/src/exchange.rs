@@ -23,5 +23,5 @@ pub struct Exchange {
     pub duration: Duration,
     pub error: Option<String>,
     /// Something the user should be told, although the call succeeded.
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }

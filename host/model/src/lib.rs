@@ -30,6 +30,6 @@ pub use model::Model;
 pub use repair::{Attempt, End, Feedback, Propose, Repaired, Submission, Turn, Verdict, repair};
 pub use replay::Replay;
 pub use request::{Delta, Key, Message, Reply, Request, Tool, ToolCall, ToolResult};
-pub use settings::{Providers, Settings};
+pub use settings::{Api, Price, Providers, Settings};
 pub use spec::{Spec, shareable_name};
 pub use tokens::{Usage, estimate_tokens};

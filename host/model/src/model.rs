@@ -14,13 +14,15 @@ use crate::budget::Budget;
 use crate::provider::{Call, Draft, Failure, Provider};
 use crate::replay::Recording;
 use crate::{
-    Delta, Error, Exchange, Recorder, Reply, Request, Settings, Spec, Usage, estimate_tokens,
+    Delta, Error, Exchange, Price, Recorder, Reply, Request, Settings, Spec, Usage, estimate_tokens,
 };
 
 /// A model with its limits. Clones share them.
 #[derive(Clone)]
 pub struct Model {
     service: Arc<Service>,
+    /// For work that is only reading, if that is another model.
+    reader: Option<Arc<Service>>,
     budget: Arc<Budget>,
     recorder: Option<Recorder>,
 }
@@ -51,7 +53,12 @@ impl Model {
             spec,
             settings,
         };
-        Self { service: Arc::new(service), budget: Arc::new(Budget::new(u64::MAX)), recorder: None }
+        Self {
+            service: Arc::new(service),
+            reader: None,
+            budget: Arc::new(Budget::new(u64::MAX)),
+            recorder: None,
+        }
     }
 
     /// The same model with a budget of its own, and its usage back at zero.
@@ -62,6 +69,19 @@ impl Model {
     /// The same model and budget, with `recorder` in place of any other.
     pub fn with_recorder(self, recorder: impl Fn(Exchange) + Send + Sync + 'static) -> Self {
         Self { recorder: Some(Arc::new(recorder)), ..self }
+    }
+
+    /// The same model, which leaves judged fields and second readings to `reader`.
+    pub fn with_reader(self, reader: Option<Self>) -> Self {
+        Self { reader: reader.map(|it| it.service), ..self }
+    }
+
+    /// The model for those, with this one's budget and recorder.
+    pub fn reader(&self) -> Self {
+        Self {
+            service: self.reader.clone().unwrap_or_else(|| self.service.clone()),
+            ..self.clone()
+        }
     }
 
     /// As `--model` takes it.
@@ -81,7 +101,7 @@ impl Model {
 
     /// `text` without this model's API key.
     pub fn redact(&self, text: &str) -> String {
-        self.service.provider.redact(text)
+        self.reader().service.provider.redact(&self.service.provider.redact(text))
     }
 
     pub fn usage(&self) -> Usage {
@@ -125,8 +145,14 @@ impl Model {
         let mut draft = Draft::new(show);
         let mut outcome = provider.answer(call, &mut draft).await;
         let error = outcome.as_ref().err().map(|failure| failure.error.clone());
+        let mut warnings = std::mem::take(&mut draft.warnings);
         let (reply, reported) = draft.finish(&request.key);
-        let usage = usage(reported, estimate, &reply, error.as_ref());
+        let mut usage = usage(reported, estimate, &reply, error.as_ref());
+        if let Some(Price { input, output }) = settings.price {
+            usage.cost = (usage.input_tokens as f64 * input + usage.output_tokens as f64 * output)
+                .round() as u64;
+        }
+        warnings.extend(self.warn_of_dropped_input(estimate, usage));
         reservation.settle(usage);
 
         if error.is_some() && !reply.text.is_empty() {
@@ -148,7 +174,7 @@ impl Model {
                 usage,
                 duration: started.elapsed(),
                 error: error.map(|error| error.to_string()),
-                warning: self.warn_of_dropped_input(estimate, usage),
+                warnings,
             });
         }
         outcome.map(|()| reply)

@@ -42,9 +42,28 @@ pub struct Settings {
     pub max_output_tokens: NonZeroU64,
     /// How hard the model thinks, in the provider's own words.
     pub effort: Option<String>,
+    /// Which of OpenAI's two is asked first.
+    pub api: Api,
+    #[serde(skip)]
+    pub price: Option<Price>,
     pub retries: usize,
     /// How long a server may stay silent, or a command may run.
     pub timeout_seconds: NonZeroU64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Chat,
+    Responses,
+}
+
+/// What a million tokens cost, in any currency.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
 }
 
 impl Default for Settings {
@@ -56,6 +75,8 @@ impl Default for Settings {
             concurrency: const { NonZeroU32::new(4).unwrap() },
             max_output_tokens: const { NonZeroU64::new(16_000).unwrap() },
             effort: None,
+            api: Api::Chat,
+            price: None,
             retries: 4,
             timeout_seconds: const { NonZeroU64::new(600).unwrap() },
         }

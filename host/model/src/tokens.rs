@@ -11,6 +11,9 @@ pub struct Usage {
     pub calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// In millionths, of the calls whose model has a price.
+    #[serde(skip)]
+    pub cost: u64,
 }
 
 impl Usage {
@@ -22,6 +25,7 @@ impl Usage {
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
+        self.cost = self.cost.saturating_add(other.cost);
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
     }

@@ -1,11 +1,12 @@
 //! `config.toml`, in trommel's home folder.
 
+use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use trommel_model::{Providers, Spec};
+use trommel_model::{Price, Providers, Spec};
 
 const VERSION: i64 = 1;
 
@@ -13,6 +14,10 @@ const VERSION: i64 = 1;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub(crate) model: Option<Spec>,
+    /// For judged fields and second readings.
+    pub(crate) reading_model: Option<Spec>,
+    /// By the name of the model.
+    pub(crate) prices: HashMap<String, Price>,
     pub(crate) token_budget: Option<u64>,
     pub(crate) providers: Providers,
     #[serde(rename = "version")]

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use trommel_error::Observer;
 use trommel_journal::{Event, Run};
-use trommel_model::{Exchange, Model, Spec};
+use trommel_model::{Exchange, Model, Settings, Spec};
 
 use crate::config::Config;
 use crate::session::Session;
@@ -23,13 +23,23 @@ impl Session {
         let config = Config::load(&self.home)?;
         let chosen = match choice.spec.clone() {
             Some(spec) => Some(spec),
-            None => from_variable()?.or(config.model).or_else(Spec::from_keys),
+            None => from_variable()?.or(config.model.clone()).or_else(Spec::from_keys),
         };
         let budget = choice.token_budget.or(config.token_budget).unwrap_or(DEFAULT_TOKEN_BUDGET);
         let (run, observer) = (run.clone(), self.observer.clone());
+        let model = |spec: Spec| {
+            let price = config.prices.get(&spec.to_string()).copied();
+            Model::new(
+                spec.clone(),
+                Settings { price, ..config.providers.settings(&spec) },
+                &self.root,
+            )
+        };
         Ok(chosen.map(|spec| {
-            let settings = config.providers.settings(&spec);
-            Model::new(spec, settings, &self.root)
+            // A recording has the replies of both.
+            let reader = config.reading_model.clone().filter(|_| !matches!(spec, Spec::Replay(_)));
+            model(spec)
+                .with_reader(reader.map(model))
                 .with_budget(budget)
                 .with_recorder(move |it| record(&run, &*observer, it))
         }))
@@ -45,8 +55,8 @@ fn from_variable() -> Result<Option<Spec>> {
 }
 
 fn record(run: &Run, observer: &dyn Observer, exchange: Exchange) {
-    let Exchange { key, model, prompt, reply, replay, usage, duration, error, warning } = exchange;
-    if let Some(message) = warning {
+    let Exchange { key, model, prompt, reply, replay, usage, duration, error, warnings } = exchange;
+    for message in warnings {
         observer.warn(&message);
         run.record(Event::Warning { message });
     }

@@ -130,7 +130,6 @@ pub(super) fn signature(body: &Value, earlier: &[Value]) -> String {
 fn chat(body: &Value, asked: &mut Asked) -> Result<()> {
     fields(body, "max_completion_tokens", "stream_options reasoning_effort response_format")?;
     for tool in list(&body["tools"]) {
-        ensure!(body["reasoning_effort"] == "none", "function tools need reasoning_effort none");
         ensure!(tool["function"]["parameters"]["type"] == "object", "parameters must be an object");
         asked.tools.push(text(&tool["function"]["name"]));
     }

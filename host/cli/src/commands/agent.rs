@@ -172,7 +172,7 @@ async fn converse(agent: &mut Agent, console: &Console) -> Result<Exit> {
 
 /// Prints the summary line and ends the run.
 pub(super) async fn conclude(run: &Run, result: Result<Exit>, usage: Usage) -> Result<Exit> {
-    let Usage { calls, input_tokens, output_tokens } = usage;
+    let Usage { calls, input_tokens, output_tokens, .. } = usage;
     let mut report = json!({ "model_calls": calls, "input_tokens": input_tokens, "output_tokens": output_tokens });
     let result = match result {
         Err(error) if matches!(Error::of(&error), Some(Error::BudgetSpent { .. })) => {

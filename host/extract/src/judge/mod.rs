@@ -49,7 +49,7 @@ pub(crate) struct Judge {
 impl Judge {
     pub(crate) fn new(host: &Host, schema: &Schema, kind: Kind, tries: u32) -> Self {
         Self {
-            host: host.clone(),
+            host: Host { model: host.model.as_ref().map(Model::reader), ..host.clone() },
             schema: schema.clone(),
             kind,
             tries,

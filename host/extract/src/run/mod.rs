@@ -120,6 +120,9 @@ pub(crate) async fn reporting(
     report.model_calls += after.calls - before.calls;
     report.input_tokens += after.input_tokens - before.input_tokens;
     report.output_tokens += after.output_tokens - before.output_tokens;
+    if after.cost > before.cost {
+        *report.cost.get_or_insert(0.0) += (after.cost - before.cost) as f64 / 1e6;
+    }
     report.seconds += started.elapsed().as_secs_f64();
     match result {
         Err(error) if cause::<ClosedPipe>(&error).is_some() => {

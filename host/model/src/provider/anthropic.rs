@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use futures::TryStreamExt;
 use serde_json::{Map, Value, json};
 
+use super::adjustment::{Adjustment, Adjustments, adjust};
 use super::{Call, Draft, Endpoint, Failure, arguments, as_object, or_placeholder, text_of};
 use crate::portable::{Strict, tool_parameters};
 use crate::{Error, Message, Reply, Settings, ToolCall};
@@ -14,12 +15,18 @@ const VERSION: (&str, &str) = ("anthropic-version", "2026-10-21");
 pub(crate) struct Anthropic {
     model: String,
     effort: Option<String>,
+    adjustments: Adjustments,
     pub(super) endpoint: Endpoint,
 }
 
 impl Anthropic {
     pub(super) fn new(model: &str, endpoint: Endpoint, settings: &Settings) -> Self {
-        Self { model: model.into(), effort: settings.effort.clone(), endpoint }
+        Self {
+            model: model.into(),
+            effort: settings.effort.clone(),
+            adjustments: Adjustments::default(),
+            endpoint,
+        }
     }
 
     pub(super) async fn answer(
@@ -28,7 +35,17 @@ impl Anthropic {
         draft: &mut Draft<'_>,
     ) -> Result<(), Failure> {
         let strict = Strict::for_reply(call.request);
-        let mut stream = self.read(&self.body(call, strict.as_ref()), draft).await?;
+        let mut tried = self.adjustments.current();
+        let mut stream = loop {
+            let enforced = strict.as_ref().filter(|_| !tried.contains(&Adjustment::NoSchema));
+            match self.read(&self.body(call, enforced), draft).await {
+                Ok(stream) => break stream,
+                Err(failure) => {
+                    adjust(&mut tried, enforced.map(|_| Adjustment::NoSchema), failure)?
+                }
+            }
+        };
+        self.adjustments.keep(&tried, draft);
         if stream.stop["stop_reason"] == "schema_enforcement_failed" {
             // The schema is in the prompt too, and the caller validates the reply.
             draft.restart();
@@ -42,7 +59,7 @@ impl Anthropic {
     }
 
     async fn read(&self, body: &Value, draft: &mut Draft<'_>) -> Result<Stream, Failure> {
-        let mut events = self.endpoint.post(&[VERSION], body).await?;
+        let mut events = self.endpoint.post("messages", &[VERSION], body).await?;
         let mut stream = Stream { earlier: draft.usage, ..Stream::default() };
         while let Some(event) = events.try_next().await? {
             if event["type"] == "message_stop" {
@@ -50,7 +67,7 @@ impl Anthropic {
             }
             stream.apply(&event, draft);
         }
-        Err(Failure::passing("the reply broke off before its end"))
+        Err(Failure::of_ending(""))
     }
 
     fn body(&self, Call { request, max_output }: Call<'_>, strict: Option<&Strict>) -> Value {
@@ -169,15 +186,15 @@ impl Stream {
         draft.usage += self.earlier;
     }
 
-    fn finish(self, reply: &mut Reply) -> Result<(), Error> {
+    fn finish(self, reply: &mut Reply) -> Result<(), Failure> {
         match text_of(&self.stop["stop_reason"]) {
-            "max_tokens" | "model_context_window_exceeded" => return Err(Error::Truncated),
+            "end_turn" | "stop_sequence" | "tool_use" => {}
             "refusal" => {
                 let details = &self.stop["stop_details"];
                 let reason = details["explanation"].as_str().or(details["category"].as_str());
-                return Err(Error::Refused(reason.unwrap_or("no reason was given").into()));
+                return Err(Error::Refused(reason.unwrap_or("no reason was given").into()).into());
             }
-            _ => {}
+            other => return Err(Failure::of_ending(other)),
         }
         let mut content = Vec::new();
         for Block { fields, arguments: streamed } in self.blocks.into_values() {
@@ -196,6 +213,10 @@ impl Stream {
             if block["type"] != "text" || !text_of(&block["text"]).trim().is_empty() {
                 content.push(block);
             }
+        }
+        // Nor does it take back a turn that ends in thinking.
+        if content.last().is_some_and(|it| text_of(&it["type"]).ends_with("thinking")) {
+            content.push(json!({ "type": "text", "text": or_placeholder("") }));
         }
         reply.native = (!content.is_empty()).then(|| json!({ "content": content }));
         Ok(())

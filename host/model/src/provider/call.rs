@@ -17,12 +17,13 @@ pub(crate) struct Call<'a> {
 pub(crate) struct Draft<'a> {
     pub(crate) reply: Reply,
     pub(crate) usage: Usage,
+    pub(crate) warnings: Vec<String>,
     show: &'a (dyn Fn(Delta<'_>) + Sync),
 }
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(show: &'a (dyn Fn(Delta<'_>) + Sync)) -> Self {
-        Self { reply: Reply::default(), usage: Usage::default(), show }
+        Self { reply: Reply::default(), usage: Usage::default(), warnings: Vec::new(), show }
     }
 
     pub(crate) fn say(&mut self, text: &str) {
@@ -69,4 +70,9 @@ pub(super) fn or_placeholder(text: &str) -> &str {
 /// The string in `value`, or an empty one.
 pub(super) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// The items of `list`, or none.
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

@@ -1,108 +1,44 @@
 //! The chat completions API of OpenAI, and of the servers that follow it.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use serde_json::{Map, Value, json};
 
-use futures::TryStreamExt;
-use serde_json::{Value, json};
+use super::openai::Parameters;
+use super::{Draft, Failure, arguments, as_object, items, or_placeholder, text_of};
+use crate::portable::tool_parameters;
+use crate::{Error, Message, Reply, Request, ToolCall};
 
-use super::{Call, Draft, Endpoint, Failure, arguments, as_object, or_placeholder, text_of};
-use crate::portable::{Strict, tool_parameters};
-use crate::{Error, Message, Reply, Settings, ToolCall};
+const FINISHED: &[&str] =
+    &["stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "eos", "eos_token"];
 
-pub(crate) struct Chat {
-    model: String,
-    /// Servers disagree on the name of the output limit.
-    limit_field: &'static str,
-    effort: Option<String>,
-    /// How many of [`Self::efforts_with_tools`] the server has turned down.
-    efforts_refused: AtomicUsize,
-    pub(super) endpoint: Endpoint,
-}
-
-impl Chat {
-    pub(super) fn new(
-        model: &str,
-        endpoint: Endpoint,
-        limit_field: &'static str,
-        settings: &Settings,
-    ) -> Self {
-        let (model, effort) = (model.into(), settings.effort.clone());
-        Self { model, limit_field, effort, efforts_refused: AtomicUsize::new(0), endpoint }
+pub(super) fn body(request: &Request, parameters: &Parameters<'_>) -> Value {
+    let system = Some(request.instructions()).filter(|system| !system.trim().is_empty());
+    let system = system.map(|system| json!({ "role": "system", "content": system }));
+    let messages = system.into_iter().chain(request.messages.iter().flat_map(messages));
+    let mut body = json!({ "model": parameters.model, "messages": messages.collect::<Value>(), "stream": true });
+    if let Some((name, tokens)) = parameters.limit {
+        body[name] = tokens.into();
     }
-
-    pub(super) async fn answer(
-        &self,
-        call: Call<'_>,
-        draft: &mut Draft<'_>,
-    ) -> Result<(), Failure> {
-        let strict = Strict::for_reply(call.request);
-        let mut events = loop {
-            let refused = self.efforts_refused.load(Ordering::Relaxed);
-            let has_tools = !call.request.tools.is_empty();
-            let effort = if has_tools {
-                self.efforts_with_tools().nth(refused)
-            } else {
-                self.effort.as_deref()
-            };
-            match self.endpoint.post(&[], &self.body(call, effort, strict.as_ref())).await {
-                Err(failure) if has_tools && effort.is_some() && is_about_effort(&failure) => {
-                    self.efforts_refused.fetch_max(refused + 1, Ordering::Relaxed);
-                }
-                outcome => break outcome?,
-            }
-        };
-        let mut stream = Stream::default();
-        while let Some(chunk) = events.try_next().await? {
-            stream.apply(&chunk, draft);
-        }
-        stream.finish(&mut draft.reply)?;
-        if let Some(strict) = strict {
-            strict.restore(&mut draft.reply.text);
-        }
-        Ok(())
+    if parameters.asks_usage {
+        body["stream_options"]["include_usage"] = true.into();
     }
-
-    /// Some models take tools only with an effort of `none`, and others only with no effort named.
-    fn efforts_with_tools(&self) -> impl Iterator<Item = &str> {
-        self.effort.as_deref().into_iter().chain(["none"])
-    }
-
-    fn body(&self, call: Call<'_>, effort: Option<&str>, strict: Option<&Strict>) -> Value {
-        let Call { request, max_output } = call;
-        let system = Some(request.instructions()).filter(|system| !system.trim().is_empty());
-        let system = system.map(|system| json!({ "role": "system", "content": system }));
-        let messages = system.into_iter().chain(request.messages.iter().flat_map(messages));
-        let mut body = json!({
-            "model": self.model,
-            "messages": messages.collect::<Value>(),
-            self.limit_field: max_output,
-            "stream": true,
-            "stream_options": { "include_usage": true },
+    if !request.tools.is_empty() {
+        let tools = request.tools.iter().map(|tool| {
+            json!({ "type": "function", "function": {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool_parameters(&tool.parameters),
+            }})
         });
-        if !request.tools.is_empty() {
-            let tools = request.tools.iter().map(|tool| {
-                json!({ "type": "function", "function": {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "parameters": tool_parameters(&tool.parameters),
-                }})
-            });
-            body["tools"] = tools.collect();
-        }
-        if let Some(effort) = effort {
-            body["reasoning_effort"] = json!(effort);
-        }
-        if let Some(strict) = strict {
-            let format = json!({ "name": "reply", "schema": strict.schema, "strict": true });
-            body["response_format"] = json!({ "type": "json_schema", "json_schema": format });
-        }
-        body
+        body["tools"] = tools.collect();
     }
-}
-
-fn is_about_effort(failure: &Failure) -> bool {
-    matches!(&failure.error, Error::Permanent(text) if text.contains("reasoning_effort"))
+    if let Some(effort) = parameters.effort {
+        body["reasoning_effort"] = json!(effort);
+    }
+    if let Some(strict) = parameters.strict {
+        let format = json!({ "name": "reply", "schema": strict.schema, "strict": true });
+        body["response_format"] = json!({ "type": "json_schema", "json_schema": format });
+    }
+    body
 }
 
 fn messages(message: &Message) -> Vec<Value> {
@@ -116,84 +52,105 @@ fn messages(message: &Message) -> Vec<Value> {
 }
 
 fn assistant(reply: &Reply) -> Value {
+    let native = reply.native.as_ref().unwrap_or(&Value::Null);
     let mut message = json!({ "role": "assistant", "content": or_placeholder(&reply.text) });
     if !reply.calls.is_empty() {
-        let calls = reply.calls.iter().map(|call| {
-            let arguments = as_object(&call.arguments).to_string();
-            let function = json!({ "name": call.name, "arguments": arguments });
-            json!({ "id": call.id, "type": "function", "function": function })
+        let calls = reply.calls.iter().enumerate().map(|(nth, call)| {
+            let function =
+                json!({ "name": call.name, "arguments": as_object(&call.arguments).to_string() });
+            let mut call = json!({ "id": call.id, "type": "function", "function": function });
+            if let extra @ Value::Object(_) = &native["calls"][nth] {
+                call["extra_content"] = extra.clone();
+            }
+            call
         });
         message["tool_calls"] = calls.collect();
         message["content"] = json!(Some(&reply.text).filter(|text| !text.is_empty()));
     }
-    if let Some(details) = reply.native.as_ref().and_then(|native| native.get("reasoning_details"))
-    {
-        message["reasoning_details"] = details.clone();
+    for name in ["reasoning_details", "reasoning_content", "extra_content"] {
+        if let Some(value) = native.get(name) {
+            message[name] = value.clone();
+        }
     }
     message
 }
 
 /// The chunks of one reply, put together.
 #[derive(Default)]
-struct Stream {
-    calls: BTreeMap<u64, PartialCall>,
+pub(super) struct Stream {
+    calls: Vec<PartialCall>,
     refusal: String,
+    /// What OpenRouter, DeepSeek and Gemini need back.
     reasoning_details: Vec<Value>,
-    finish_reason: Option<String>,
+    reasoning_content: Option<String>,
+    extra_content: Option<Value>,
+    finish_reason: String,
 }
 
 #[derive(Default)]
 struct PartialCall {
+    index: Option<u64>,
     id: String,
     name: String,
     arguments: String,
+    extra_content: Value,
 }
 
 impl Stream {
-    fn apply(&mut self, chunk: &Value, draft: &mut Draft<'_>) {
+    pub(super) fn apply(&mut self, chunk: &Value, draft: &mut Draft<'_>) {
         if let Some(input_tokens) = chunk["usage"]["prompt_tokens"].as_u64() {
             draft.usage.input_tokens = input_tokens;
             draft.usage.output_tokens = chunk["usage"]["completion_tokens"].as_u64().unwrap_or(0);
         }
         let choice = &chunk["choices"][0];
         if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
-            self.finish_reason = Some(reason.into());
+            self.finish_reason = reason.to_lowercase();
         }
         let delta = &choice["delta"];
         draft.say(text_of(&delta["content"]));
         self.refusal.push_str(text_of(&delta["refusal"]));
         self.reasoning_details.extend(items(&delta["reasoning_details"]).cloned());
+        if let Some(reasoning) = delta["reasoning_content"].as_str() {
+            self.reasoning_content.get_or_insert_default().push_str(reasoning);
+        }
+        if delta["extra_content"].is_object() {
+            self.extra_content = Some(delta["extra_content"].clone());
+        }
         items(&delta["tool_calls"]).for_each(|fragment| self.extend_call(fragment));
     }
 
     fn extend_call(&mut self, fragment: &Value) {
-        let function = &fragment["function"];
+        let (function, index) = (&fragment["function"], fragment["index"].as_u64());
         let (id, name) = (text_of(&fragment["id"]), text_of(&function["name"]));
-        // Without an index, a name opens the next call and anything else continues the last.
-        let count = self.calls.len() as u64;
-        let unnumbered = if name.is_empty() { count.saturating_sub(1) } else { count };
-        let call = self.calls.entry(fragment["index"].as_u64().unwrap_or(unnumbered)).or_default();
+        // Some servers give all calls one index or none, and some repeat the name in each fragment.
+        let starts_another = |call: &PartialCall| {
+            let is_whole = || serde_json::from_str::<Value>(&call.arguments).is_ok();
+            !name.is_empty()
+                && !call.name.is_empty()
+                && (name != call.name || if id.is_empty() { is_whole() } else { id != call.id })
+        };
+        let open = self.calls.iter().rposition(|call| call.index == index || index.is_none());
+        let call = match open.filter(|&at| !starts_another(&self.calls[at])) {
+            Some(at) => &mut self.calls[at],
+            None => self.calls.push_mut(PartialCall { index, ..PartialCall::default() }),
+        };
         for (field, given) in [(&mut call.id, id), (&mut call.name, name)] {
             if !given.is_empty() {
                 *field = given.into();
             }
         }
         call.arguments.push_str(text_of(&function["arguments"]));
+        if fragment["extra_content"].is_object() {
+            call.extra_content = fragment["extra_content"].clone();
+        }
     }
 
-    fn finish(self, reply: &mut Reply) -> Result<(), Failure> {
-        match self.finish_reason.as_deref() {
-            None | Some("error") => {
-                return Err(Failure::passing("the reply broke off before its end"));
-            }
-            _ if !self.refusal.is_empty() => return Err(Error::Refused(self.refusal).into()),
-            Some("content_filter") => {
-                return Err(
-                    Error::Refused("the provider's content filter stopped it".into()).into()
-                );
-            }
-            Some("length") => return Err(Error::Truncated.into()),
-            Some(_) => {}
+    pub(super) fn finish(self, reply: &mut Reply) -> Result<(), Failure> {
+        if !self.refusal.is_empty() && !self.finish_reason.is_empty() {
+            return Err(Error::Refused(self.refusal).into());
+        }
+        if !FINISHED.contains(&&*self.finish_reason) {
+            return Err(Failure::of_ending(&self.finish_reason));
         }
         // Local servers may leave the model's thinking in the text.
         if let Some(thinking) = reply.text.trim_start().strip_prefix("<think>")
@@ -201,17 +158,24 @@ impl Stream {
         {
             reply.text = answer.trim_start().to_owned();
         }
-        reply.calls = (self.calls.into_values())
+        let extras: Vec<_> = self.calls.iter().map(|it| it.extra_content.clone()).collect();
+        let kept = [
+            ("calls", extras.iter().any(Value::is_object).then(|| extras.into())),
+            (
+                "reasoning_details",
+                (!self.reasoning_details.is_empty()).then(|| self.reasoning_details.into()),
+            ),
+            ("reasoning_content", self.reasoning_content.map(Value::from)),
+            ("extra_content", self.extra_content),
+        ];
+        let native: Map<_, _> =
+            kept.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
+        reply.native = (!native.is_empty()).then(|| native.into());
+        reply.calls = (self.calls.into_iter())
             .map(|it| ToolCall { id: it.id, name: it.name, arguments: arguments(&it.arguments) })
             .collect();
-        let details = Some(self.reasoning_details).filter(|details| !details.is_empty());
-        reply.native = details.map(|details| json!({ "reasoning_details": details }));
         Ok(())
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 #[cfg(test)]

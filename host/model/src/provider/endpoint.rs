@@ -19,7 +19,8 @@ const MAX_ERROR_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Endpoint {
     client: Client,
-    url: String,
+    /// To which the path of a call is added.
+    base: Option<Url>,
     url_variable: &'static str,
     key: Option<String>,
     key_variable: String,
@@ -31,14 +32,13 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     pub(super) fn anthropic(settings: &Settings) -> Self {
         Self::new(settings, "ANTHROPIC_BASE_URL", ANTHROPIC_KEYS, |base| {
-            let base = base.unwrap_or("https://api.anthropic.com");
-            format!("{}/v1/messages", base.trim_end_matches("/v1"))
+            versioned(base.unwrap_or("https://api.anthropic.com").parse().ok()?)
         })
     }
 
     pub(super) fn openai(settings: &Settings) -> Self {
         Self::new(settings, "OPENAI_BASE_URL", OPENAI_KEYS, |base| {
-            format!("{}/chat/completions", base.unwrap_or("https://api.openai.com/v1"))
+            base.unwrap_or("https://api.openai.com/v1").parse().ok()
         })
     }
 
@@ -50,14 +50,14 @@ impl Endpoint {
         settings: &Settings,
         url_variable: &'static str,
         key_variables: &[&str],
-        url: impl FnOnce(Option<&str>) -> String,
+        url: impl FnOnce(Option<&str>) -> Option<Url>,
     ) -> Self {
         let base = first_set(&[url_variable]).or_else(|| settings.base_url.clone());
         let chosen = settings.key_variable.as_deref().map(|name| [name]);
         let key_variables = chosen.as_ref().map_or(key_variables, |names| names);
         Self {
             client: Client::open(),
-            url: url(base.as_deref().map(|base| base.trim_end_matches('/'))),
+            base: url(base.as_deref()),
             url_variable,
             key: first_set(key_variables),
             key_variable: key_variables[0].to_owned(),
@@ -73,13 +73,18 @@ impl Endpoint {
         }
     }
 
-    /// Posts `body`, and gives the JSON of each event that comes back.
+    /// Posts `body` to `path` below its address, and gives the JSON of each event that comes back.
     pub(super) async fn post(
         &self,
+        path: &str,
         headers: &[(&str, &str)],
         body: &Value,
     ) -> Result<impl Stream<Item = Result<Value, Failure>> + Unpin + use<>, Failure> {
-        let url = Url::parse(&self.url).ok().filter(|url| self.client.check(url).is_ok());
+        let url = self
+            .base
+            .clone()
+            .map(|base| below(base, path))
+            .filter(|url| self.client.check(url).is_ok());
         let url = url.ok_or_else(|| {
             self.misplaced(Failure::permanent("the provider's address is not an http or https URL"))
         })?;
@@ -172,17 +177,30 @@ fn parse_event(data: &str) -> Result<Value, Failure> {
     }
 }
 
-/// `OLLAMA_HOST` may be a URL, a host, or a host and port.
-fn ollama_url(base: Option<&str>) -> String {
-    let base = base.unwrap_or("localhost").trim_end_matches("/v1");
-    let has_port = base.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    let origin = match base {
+/// `base` with `path` added before its query. Azure's portal shows an address that has one already.
+fn below(mut base: Url, path: &str) -> Url {
+    let own = base.path().trim_end_matches('/');
+    let own = own.trim_end_matches("/chat/completions").trim_end_matches("/responses");
+    base.set_path(&format!("{own}/{path}"));
+    base
+}
+
+fn versioned(base: Url) -> Option<Url> {
+    Some(if base.path().trim_end_matches('/').ends_with("/v1") { base } else { below(base, "v1") })
+}
+
+/// `OLLAMA_HOST` may be a URL, or a host with or without a port and a path.
+fn ollama_url(base: Option<&str>) -> Option<Url> {
+    let base = base.unwrap_or("localhost");
+    let (host, path) = base.split_at(base.find('/').unwrap_or(base.len()));
+    let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let url = match base {
         _ if base.contains("://") => base.to_owned(),
         _ if base.starts_with(':') => format!("http://localhost{base}"),
         _ if has_port => format!("http://{base}"),
-        _ => format!("http://{base}:11434"),
+        _ => format!("http://{host}:11434{path}"),
     };
-    format!("{origin}/v1/chat/completions")
+    versioned(url.parse().ok()?)
 }
 
 #[cfg(test)]
@@ -198,8 +216,23 @@ mod tests {
             (Some(":81"), "http://localhost:81"),
             (Some("box:81"), "http://box:81"),
             (Some("https://box/v1"), "https://box"),
+            (Some("box/llm/"), "http://box:11434/llm"),
+            (Some("box:81/llm"), "http://box:81/llm"),
         ] {
-            assert_eq!(ollama_url(written), format!("{origin}/v1/chat/completions"));
+            assert_eq!(ollama_url(written).unwrap().as_str(), format!("{origin}/v1"));
+        }
+    }
+
+    #[test]
+    fn a_path_goes_before_the_query() {
+        for base in [
+            "https://a.test/gpt/?api-version=1",
+            "https://a.test/gpt/chat/completions?api-version=1",
+        ] {
+            assert_eq!(
+                below(base.parse().unwrap(), "responses").as_str(),
+                "https://a.test/gpt/responses?api-version=1"
+            );
         }
     }
 }

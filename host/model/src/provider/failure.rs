@@ -18,11 +18,27 @@ const OUT_OF_CREDIT: [&str; 7] = [
     "insufficient_quota",
 ];
 
-const OVERFLOW: [&str; 4] = [
+/// These are looked for in an error's codes and, in lower case, its message.
+const OVERFLOW: &[&str] = &[
     "prompt is too long",
+    "prompt too long",
+    "request_too_large",
+    "string_above_max_length",
     "context_length_exceeded",
     "maximum context length",
+    "exceeds the context length",
+    "exceeds the context window",
+    "exceed context limit",
+    "exceeds the maximum number of tokens",
     "exceed_context_size_error",
+];
+const FILTERED: &[&str] = &[
+    "content_filter",
+    "content_policy_violation",
+    "invalid_prompt",
+    "content filtering policy",
+    "content management policy",
+    "content exists risk",
 ];
 
 /// An [`Error`], with whether to try again and what the user can do.
@@ -55,7 +71,9 @@ impl Failure {
             _ => Retry::of(status, headers),
         };
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let error = json.get("error").unwrap_or(&json);
+        // Gemini sends a list of one.
+        let json = json.get(0).unwrap_or(&json);
+        let error = json.get("error").unwrap_or(json);
         let said = message(error).unwrap_or(body).split_whitespace().collect::<Vec<_>>().join(" ");
         let mut text = format!("the provider answered {}", status.as_u16());
         if let Retry::After(pause) = retry {
@@ -76,10 +94,33 @@ impl Failure {
         Self::classify(error, format!("the provider broke off its reply: {said}"), retry)
     }
 
+    /// A reply that ended for `reason`, which is none of those for a whole one, or is empty.
+    pub(crate) fn of_ending(reason: &str) -> Self {
+        match reason {
+            "" | "error" | "abort" | "insufficient_system_resource" => {
+                Self::passing("the reply broke off before its end")
+            }
+            "length"
+            | "model_length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_context_window_exceeded" => Error::Truncated.into(),
+            "content_filter" => {
+                Error::Refused("the provider's content filter stopped it".into()).into()
+            }
+            _ => Error::Refused(format!("its reply ended with the reason `{reason}`")).into(),
+        }
+    }
+
     fn classify(error: &Value, text: String, retry: Retry) -> Self {
         let codes = [&error["code"], &error["type"], &error["details"]["error_code"]].map(text_of);
-        if OVERFLOW.iter().any(|sign| text.contains(sign) || codes.contains(sign)) {
+        let said = text.to_lowercase();
+        let has =
+            |signs: &[&str]| signs.iter().any(|sign| said.contains(sign) || codes.contains(sign));
+        if has(OVERFLOW) {
             Error::ContextOverflow(text).into()
+        } else if has(FILTERED) {
+            Error::Refused(text).into()
         } else if OUT_OF_CREDIT.iter().any(|sign| codes.contains(sign)) {
             Self::permanent(text).hint("add credit or raise the spending limit at the provider")
         } else if retry == Retry::Never {
@@ -146,6 +187,7 @@ mod tests {
             (Error::Unavailable(_), Retry::Soon) => "passing",
             (Error::Permanent(_), Retry::Never) => "permanent",
             (Error::ContextOverflow(_), Retry::Never) => "overflow",
+            (Error::Refused(_), Retry::Never) => "refused",
             other => panic!("{other:?}"),
         }
     }
@@ -166,6 +208,19 @@ mod tests {
             (402, r#"{"error":{"code":402}}"#, "permanent"),
             (400, r#"{"error":{"message":"prompt is too long: 9 > 8"}}"#, "overflow"),
             (500, r#"{"error":{"type":"exceed_context_size_error"}}"#, "overflow"),
+            (400, r#"{"error":"the input length exceeds the context length"}"#, "overflow"),
+            (
+                400,
+                r#"[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]"#,
+                "overflow",
+            ),
+            (400, r#"{"error":{"code":"content_filter","message":"filtered"}}"#, "refused"),
+            (400, r#"{"error":{"code":"invalid_prompt","message":"flagged"}}"#, "refused"),
+            (
+                400,
+                r#"{"error":{"message":"Output blocked by content filtering policy"}}"#,
+                "refused",
+            ),
         ] {
             assert_eq!(kind(status, None, body), expected, "{status} {body}");
         }

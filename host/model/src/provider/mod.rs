@@ -1,24 +1,27 @@
 //! The providers. Each turns one [`Call`] into a [`Draft`] or a [`Failure`], and does nothing else.
 
+mod adjustment;
 mod anthropic;
 mod call;
 mod chat;
 mod endpoint;
 mod exec;
 mod failure;
+mod openai;
+mod responses;
 
 use std::path::Path;
 
 pub(crate) use self::call::{Call, Draft};
-use self::call::{MAX_REPLY_BYTES, arguments, as_object, or_placeholder, text_of};
+use self::call::{MAX_REPLY_BYTES, arguments, as_object, items, or_placeholder, text_of};
 pub(crate) use self::failure::Failure;
-use self::{anthropic::Anthropic, chat::Chat, endpoint::Endpoint, exec::Exec};
+use self::{anthropic::Anthropic, endpoint::Endpoint, exec::Exec, openai::OpenAi};
 use crate::replay::Player;
 use crate::{Settings, Spec};
 
 pub(crate) enum Provider {
     Anthropic(Anthropic),
-    Chat(Chat),
+    OpenAi(OpenAi),
     Exec(Exec),
     Replay(Player),
 }
@@ -29,15 +32,18 @@ impl Provider {
             Spec::Anthropic(name) => {
                 Self::Anthropic(Anthropic::new(name, Endpoint::anthropic(settings), settings))
             }
-            Spec::OpenAi(name) => Self::Chat(Chat::new(
+            Spec::OpenAi(name) => Self::OpenAi(OpenAi::new(
                 name,
                 Endpoint::openai(settings),
-                "max_completion_tokens",
+                ["max_completion_tokens", "max_tokens"],
                 settings,
             )),
-            Spec::Ollama(name) => {
-                Self::Chat(Chat::new(name, Endpoint::ollama(settings), "max_tokens", settings))
-            }
+            Spec::Ollama(name) => Self::OpenAi(OpenAi::new(
+                name,
+                Endpoint::ollama(settings),
+                ["max_tokens", "max_completion_tokens"],
+                settings,
+            )),
             Spec::Exec(command) => Self::Exec(Exec::new(command, settings, root)),
             Spec::Replay(path) => Self::Replay(Player::new(&root.join(path))),
         }
@@ -50,7 +56,7 @@ impl Provider {
     ) -> Result<(), Failure> {
         let outcome = match self {
             Self::Anthropic(provider) => provider.answer(call, draft).await,
-            Self::Chat(provider) => provider.answer(call, draft).await,
+            Self::OpenAi(provider) => provider.answer(call, draft).await,
             Self::Exec(provider) => provider.answer(call, draft).await,
             Self::Replay(provider) => provider.answer(call, draft),
         };
@@ -61,7 +67,7 @@ impl Provider {
     pub(crate) fn redact(&self, text: &str) -> String {
         match self {
             Self::Anthropic(provider) => provider.endpoint.redact(text),
-            Self::Chat(provider) => provider.endpoint.redact(text),
+            Self::OpenAi(provider) => provider.endpoint.redact(text),
             Self::Exec(_) | Self::Replay(_) => text.to_owned(),
         }
     }
