@@ -18,6 +18,14 @@ build:
 dist:
     scripts/dist
 
+# Build a wheel with the command and the Python API
+wheel profile="dev":
+    scripts/wheel {{ profile }}
+
+# Test the Python API, as it is installed from its wheel
+test-python *flags:
+    scripts/test-python {{ flags }}
+
 # Compare speed and memory with Python and native Rust
 bench *rows:
     scripts/cargo build --release

@@ -163,3 +163,31 @@ fn the_judge_gives_a_valid_verdict_with_its_reason() {
     provider.run(&project, "check a.rs --judge --tries 1").exits(1).says("no valid verdict");
     project.run("check a.rs --judge").exits(1).says("--model");
 }
+
+/// A layer that does not handle `REFER` refuses what Landlock's first ABI does.
+#[cfg(target_os = "linux")]
+#[test]
+fn rust_is_checked_where_no_file_may_move_to_another_folder() {
+    use landlock::{AccessFs, Ruleset, RulesetAttr};
+
+    let project = project();
+    project.write("a.rs", "pub fn one() -> u8 { 1 }");
+    let confined = std::thread::spawn(move || {
+        let layer = Ruleset::default().handle_access(AccessFs::MakeBlock).unwrap();
+        layer.create().unwrap().restrict_self().unwrap();
+        project.run("check a.rs")
+    });
+    confined.join().unwrap().exits(0);
+}
+
+#[test]
+fn doctor_tries_bubblewrap_before_it_calls_it_fine() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new();
+    project.write("bin/bwrap", "#!/bin/sh\necho 'no user namespaces' >&2; exit 1");
+    std::fs::set_permissions(project.path("bin/bwrap"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let ran = project.command("doctor --lang rust").env("PATH", path).ran();
+    ran.prints("missing  bubblewrap").prints("no user namespaces");
+}

@@ -148,3 +148,14 @@ fn a_mistake_in_the_shorthand_is_wrong_usage() {
         extract(&project, &format!("--fields '{fields}'")).exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_format_is_asserted_or_else_said_to_be_ignored() {
+    let formats = json!({ "ip": { "format": "ipvanyaddress" }, "id": { "format": "uuid" }, "file": { "format": "path" } });
+    let project = Project::new();
+    project.write("s.json", json!({ "type": "object", "properties": formats }).to_string());
+    project.write("relay.rs", RELAY).write("in.jsonl", "{\"ip\":\"::1\"}\n{\"ip\":\"banana\"}\n");
+    let ran = project.run("extract in.jsonl --schema s.json --extractor relay.rs").exits(3);
+    assert_eq!(ran.records(), [json!({ "ip": "::1" })]);
+    assert_eq!(ran.says("the format `path` is not known").stderr.matches("not known").count(), 1);
+}

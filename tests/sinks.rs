@@ -2,7 +2,9 @@
 
 mod checkpoints;
 mod files;
+mod postgres;
 mod sqlite;
+mod whole_files;
 
 use rusqlite::Connection;
 use rusqlite::types::Value as Sql;

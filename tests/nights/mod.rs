@@ -19,12 +19,13 @@ use self::oracle::Oracle;
 use self::sources::{Fact, Kind, Source};
 use crate::sinks::query;
 use crate::support::Project;
+use crate::support::postgres::Postgres;
 use crate::support::script::extractor;
 
 const NIGHTS: usize = 20;
 const KINDS: [Kind; 4] = [Kind::Log, Kind::Table, Kind::Pages, Kind::Feed];
 /// Each output, and whether it has a key.
-const SINKS: [(&str, bool); 7] = [
+const SINKS: [(&str, bool); 9] = [
     ("o.jsonl", false),
     ("o.csv", false),
     ("o.db", false),
@@ -32,7 +33,10 @@ const SINKS: [(&str, bool); 7] = [
     ("o.csv", true),
     ("o.db", true),
     ("-", false),
+    (POSTGRES, false),
+    (POSTGRES, true),
 ];
+const POSTGRES: &str = "postgres";
 /// A job goes through these: the version of its code, and whether its schema has gained a field.
 const STAGES: [(u32, bool); 4] = [(0, false), (1, false), (1, true), (2, true)];
 
@@ -45,15 +49,17 @@ fn outputs_agree_with_the_oracle_night_after_night() {
         std::env::var("TROMMEL_SEEDS").unwrap_or(format!("0..{}", KINDS.len() * SINKS.len()));
     let (from, to) = seeds.split_once("..").expect("the seeds are FROM..TO");
     let seeds = Mutex::new(from.parse::<usize>().unwrap()..to.parse().unwrap());
-    let (code, tally) = (build_stages(), Tally::default());
+    let (code, tally, server) = (build_stages(), Tally::default(), Postgres::start());
     let next_seed = || seeds.lock().unwrap().next();
     let failed = Mutex::new(Vec::new());
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().unwrap().get() {
             scope.spawn(|| {
                 while let Some(seed) = next_seed() {
-                    if std::panic::catch_unwind(|| Job::new(seed, &code, &tally).simulate())
-                        .is_err()
+                    if std::panic::catch_unwind(|| {
+                        Job::new(seed, &code, &tally, &server).simulate()
+                    })
+                    .is_err()
                     {
                         failed.lock().unwrap().push(seed);
                     }
@@ -93,6 +99,8 @@ struct Job<'a> {
     project: Project,
     code: &'a Project,
     tally: &'a Tally,
+    server: &'a Postgres,
+    table: String,
     random: Rng,
     source: Source,
     oracle: Oracle,
@@ -109,7 +117,7 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(seed: usize, code: &'a Project, tally: &'a Tally) -> Self {
+    fn new(seed: usize, code: &'a Project, tally: &'a Tally, server: &'a Postgres) -> Self {
         let (kind, (out, is_keyed)) =
             (KINDS[seed % KINDS.len()], SINKS[seed / KINDS.len() % SINKS.len()]);
         let mut random = Rng::with_seed(seed as u64);
@@ -118,9 +126,11 @@ impl<'a> Job<'a> {
             project: Project::new(),
             code,
             tally,
+            server,
+            table: format!("seed_{seed}"),
             random,
             source: Source::new(kind, is_keyed, has_repeats),
-            oracle: Oracle::new(kind, is_keyed, out == "o.db"),
+            oracle: Oracle::new(kind, is_keyed, matches!(out, "o.db" | POSTGRES)),
             out,
             is_keyed,
             may_lose_journal: out != "-" && (is_keyed || !has_repeats),
@@ -233,12 +243,15 @@ impl<'a> Job<'a> {
 
     fn arguments(&self, redo: bool) -> String {
         let code = self.code.path(&format!("{}.wasm", self.stage));
+        let out = match self.out {
+            POSTGRES => format!("{} --table {}", self.server.url(), self.table),
+            file => file.into(),
+        };
         format!(
-            "extract {} --extractor {} --fields id:int,value:int{} --out {} --incremental{}{}",
+            "extract {} --extractor {} --fields id:int,value:int{} --out {out} --incremental{}{}",
             self.source.argument(),
             code.display(),
             if STAGES[self.stage].1 { ",sum:int" } else { "" },
-            self.out,
             if self.is_keyed { " --key id" } else { "" },
             if redo { " --redo" } else { "" },
         )
@@ -251,6 +264,7 @@ impl<'a> Job<'a> {
         let table: Vec<Value> = match self.out {
             "-" => lines(&self.printed),
             "o.jsonl" => lines(&self.project.read(self.out)),
+            POSTGRES => self.server.rows(&self.table).into_iter().map(cells).collect(),
             "o.csv" => {
                 let row = |line: &str| {
                     line.split(',').map(|it| it.parse().unwrap_or(Value::Null)).collect()

@@ -5,7 +5,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde_json::json;
-use trommel_sink::{Checkpoint, Column, ColumnType, Destination, Options, Resumed, Sink};
+use trommel_schema::DataType;
+use trommel_sink::{Checkpoint, Column, Destination, Options, Resumed, Sink};
 
 use super::query;
 use crate::support::Project;
@@ -26,7 +27,7 @@ fn open_staged(
 ) -> Result<(Box<dyn Sink>, Resumed)> {
     let options = Options {
         destination: Destination::File(name.into()),
-        columns: vec![Column { name: "n".into(), ty: ColumnType::Integer }],
+        columns: vec![Column { name: "n".into(), ty: DataType::Integer }],
         incremental: true,
         ..Options::default()
     };
@@ -239,15 +240,15 @@ fn a_record_has_the_same_fingerprint_when_any_sink_gives_it_back() {
         })
         .collect();
     let types = [
-        ("t", ColumnType::Text),
-        ("n", ColumnType::Number),
-        ("i", ColumnType::Integer),
-        ("b", ColumnType::Boolean),
-        ("j", ColumnType::Json),
+        ("t", DataType::Text),
+        ("n", DataType::Number),
+        ("i", DataType::Integer),
+        ("b", DataType::Boolean),
+        ("j", DataType::Json),
     ];
     for name in ["o.jsonl", "o.csv", "o.db"] {
         let project = Project::new();
-        let columns = types.map(|(name, ty)| Column { name: name.into(), ty }).into();
+        let columns = types.clone().map(|(name, ty)| Column { name: name.into(), ty }).into();
         let options = Options {
             destination: Destination::File(name.into()),
             columns,

@@ -1,5 +1,6 @@
 //! A scratch project to run `trommel` in, cut off from the user's configuration and keys.
 
+pub(crate) mod postgres;
 pub(crate) mod provider;
 pub(crate) mod script;
 pub(crate) mod site;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 
-use console::style;
+use console::{Term, measure_text_width, style};
 use indicatif::{MultiProgress, ProgressBar};
 use trommel_error::{printable, without_credentials};
 
@@ -24,6 +24,22 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// Says what is going on.
 pub(crate) fn status(text: impl Display) {
     say("", &text.to_string());
+}
+
+/// Says a list of facts, in as many lines as a terminal needs to break none of them.
+pub(crate) fn summary(text: &str) {
+    let Some((_, width)) = Term::stderr().size_checked().filter(|_| io::stderr().is_terminal())
+    else {
+        return status(text);
+    };
+    let mut line = String::new();
+    for fact in text.split_inclusive([',', ';']) {
+        if !line.is_empty() && measure_text_width(&line) + measure_text_width(fact) > width.into() {
+            status(std::mem::take(&mut line));
+        }
+        line += if line.is_empty() { fact.trim_start() } else { fact };
+    }
+    status(line);
 }
 
 pub(crate) fn warn(text: impl Display) {

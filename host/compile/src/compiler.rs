@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use trommel_error::Observer;
 
 use crate::context::{BuildContext, Requirement};
+use crate::python::shared;
 use crate::rust::Rust;
 use crate::source::{Built, Source, without_bom};
 use crate::{Diagnostic, Diagnostics, Installed, Language, Program, Role};
@@ -45,12 +46,44 @@ impl Compiler {
         if let Some(refusal) = refuse_oversized(source.text) {
             return Ok(Err(refusal));
         }
+        let _waiting = self.context.observer.wait("building");
         match source.language.recipe() {
             None => self.rust.build(source).await,
             Some(_) if source.role == Role::Reader => {
                 Ok(Err(Diagnostic::general("a reader is written in Rust").into()))
             }
             Some(recipe) => recipe.build(&self.context, source).await,
+        }
+    }
+
+    /// Like [`Self::build`], for one of several attempts: an extractor in Python is ready much
+    /// sooner, and starts a little slower.
+    pub async fn build_attempt(&self, source: &Source<'_>) -> Result<Built> {
+        let is_script = source.language == Language::Python && source.role == Role::Extractor;
+        if !(is_script && shared::suits(source.text)) {
+            return self.build(source).await;
+        }
+        let _waiting = self.context.observer.wait("building");
+        let interpreter = Source { text: shared::SOURCE, ..*source };
+        let (errors, built) = tokio::try_join!(self.check(source), self.build(&interpreter))?;
+        let built = built.map_err(|errors| anyhow!("the interpreter does not build\n{errors}"))?;
+        Ok(if errors.is_empty() {
+            Ok(shared::with_script(built, source.text))
+        } else {
+            Err(errors)
+        })
+    }
+
+    /// The language of new code, unless one is asked for: Rust, if there is a compiler for it.
+    pub fn default_language(&self) -> Language {
+        if self.rust.is_expected() { Language::Rust } else { Language::Python }
+    }
+
+    /// Gets only what building `language` needs.
+    pub async fn install_for_building(&self, language: Language) -> Result<()> {
+        match language.recipe() {
+            None => self.rust.install().await,
+            Some(recipe) => recipe.install_for_building(&self.context).await,
         }
     }
 

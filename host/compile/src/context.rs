@@ -24,6 +24,7 @@ impl BuildContext {
     /// Awaits `work`, a slow step that someone who is waiting should hear of.
     pub(crate) async fn step<T>(&self, what: &str, work: impl Future<Output = T>) -> T {
         self.observer.note(what);
+        let _waiting = self.observer.wait("building");
         work.await
     }
 }

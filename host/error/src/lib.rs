@@ -152,6 +152,8 @@ pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> Strin
     format!("{count} {noun}{plural}")
 }
 
+pub type Waiting = Box<dyn Send + Sync>;
+
 /// Hears of work as it goes. By default nobody is listening.
 pub trait Observer: Send + Sync {
     fn note(&self, _message: &str) {}
@@ -160,6 +162,11 @@ pub trait Observer: Send + Sync {
 
     /// `share` is how much of the work is done, from 0 to 1, if that is known.
     fn progress(&self, _message: fmt::Arguments<'_>, _share: Option<f64>) {}
+
+    /// Something slow goes on until the result is dropped.
+    fn wait(&self, _what: &str) -> Waiting {
+        Box::new(())
+    }
 
     /// Asks a person for a yes or a no. `None` if there is nobody to ask.
     fn confirm(&self, _question: &str) -> Option<bool> {

@@ -81,6 +81,12 @@ impl Secrets {
                 self.learn(format!("//{user}@"), format!("//{MASK}@"));
             }
         }
+        // A database's password is often pasted with its `/` or `#` as they are.
+        let database =
+            ["postgres://", "postgresql://"].iter().find_map(|it| argument.split_once(it));
+        if let Some((user, _)) = database.and_then(|(_, rest)| rest.rsplit_once('@')) {
+            self.learn(format!("//{user}@"), format!("//{MASK}@"));
+        }
         let strings: Vec<_> = argument.split('"').collect();
         for [name, between, value] in strings.array_windows() {
             if is_sensitive(name) && between.trim() == ":" && !value.is_empty() {

@@ -3,9 +3,9 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use tokio::sync::mpsc::Sender;
-use trommel_sink::Destination;
+use trommel_sink::{Destination, PostgresUrl};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use trommel_compile::Language;
 use trommel_read::Kind;
@@ -27,7 +27,8 @@ pub struct Job {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Output {
-    /// `None` is stdout.
+    /// A file or a Postgres URL. `None` is stdout.
+    #[serde(serialize_with = "without_password")]
     pub path: Option<PathBuf>,
     pub table: Option<String>,
     pub key: Option<String>,
@@ -44,13 +45,31 @@ pub struct Output {
 
 impl Output {
     pub fn file(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|path| *path != "-")
+        self.path.as_deref().filter(|path| *path != "-" && postgres(path).is_none())
+    }
+
+    /// What messages call it. A stream has no name.
+    pub fn name(&self) -> Option<String> {
+        self.path.as_deref().filter(|path| *path != "-").map(name)
     }
 
     pub(crate) fn destination(&self) -> Destination {
         let channel = self.channel.clone().map_or(Destination::Stdout, Destination::Channel);
-        self.file().map_or(channel, |path| Destination::File(path.into()))
+        let other = self.path.as_deref().and_then(postgres).map_or(channel, Destination::Postgres);
+        self.file().map_or(other, |path| Destination::File(path.into()))
     }
+}
+
+fn postgres(path: &Path) -> Option<PostgresUrl> {
+    PostgresUrl::of(path.to_str()?)
+}
+
+fn name(path: &Path) -> String {
+    postgres(path).map_or_else(|| path.display().to_string(), |url| url.to_string())
+}
+
+fn without_password<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(name).serialize(to)
 }
 
 /// What the journal keeps of a job, so that its quarantine is retried on the same terms.

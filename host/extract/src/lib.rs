@@ -30,6 +30,7 @@ mod scheduler;
 mod scoring;
 mod sites;
 mod supervisor;
+mod table;
 mod target;
 mod want;
 

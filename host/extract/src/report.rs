@@ -66,6 +66,9 @@ pub struct Report {
     /// The run added to an output, and did not replace it.
     #[serde(skip)]
     pub keeps_rows: bool,
+    /// The file or database that has the records now.
+    #[serde(skip)]
+    pub written_to: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -173,6 +176,9 @@ impl Display for Report {
             write!(f, ", costing {cost:.4}")?;
         }
         write!(f, ", {seconds:.2} s")?;
+        if let Some(output) = &self.written_to {
+            write!(f, "; output: `{output}`")?;
+        }
         if !self.attention.is_empty() {
             write!(f, "; needs attention: {}", self.attention.join(", "))?;
         }

@@ -1,13 +1,14 @@
 //! What surrounds every call, whoever serves it: pacing, the budget, retries and the recorder.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::Semaphore;
+use trommel_error::{Observer, Waiting};
 use trommel_net::retry;
 
 use crate::budget::Budget;
@@ -25,6 +26,7 @@ pub struct Model {
     reader: Option<Arc<Service>>,
     budget: Arc<Budget>,
     recorder: Option<Recorder>,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 struct Service {
@@ -58,6 +60,7 @@ impl Model {
             reader: None,
             budget: Arc::new(Budget::new(u64::MAX)),
             recorder: None,
+            observer: None,
         }
     }
 
@@ -69,6 +72,11 @@ impl Model {
     /// The same model and budget, with `recorder` in place of any other.
     pub fn with_recorder(self, recorder: impl Fn(Exchange) + Send + Sync + 'static) -> Self {
         Self { recorder: Some(Arc::new(recorder)), ..self }
+    }
+
+    /// The same model, which tells `observer` while a call is waited for.
+    pub fn with_observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..self }
     }
 
     /// The same model, which leaves judged fields and second readings to `reader`.
@@ -114,7 +122,8 @@ impl Model {
 
     /// The model's reply. [`Error::of`] tells the failures apart.
     pub async fn complete(&self, request: &Request) -> Result<Reply> {
-        self.stream(request, &|_| {}).await
+        let _waiting = self.wait();
+        self.call(request, &|_| {}).await
     }
 
     /// Like [`Model::complete`], and shows the text as it arrives.
@@ -123,6 +132,20 @@ impl Model {
         request: &Request,
         show: &(dyn Fn(Delta<'_>) + Sync),
     ) -> Result<Reply> {
+        // From its first word on, the reply is what moves.
+        let waiting = Mutex::new(self.wait());
+        let show = |delta: Delta<'_>| {
+            drop(waiting.lock().map(|mut it| it.take()));
+            show(delta);
+        };
+        self.call(request, &show).await
+    }
+
+    fn wait(&self) -> Option<Waiting> {
+        self.observer.as_ref().map(|it| it.wait("waiting for the model"))
+    }
+
+    async fn call(&self, request: &Request, show: &(dyn Fn(Delta<'_>) + Sync)) -> Result<Reply> {
         // Held across retries, so that a struggling provider gets fewer calls rather than more.
         let _slot = self.service.slots.acquire().await?;
         let outcome = retry(self.service.settings.retries, || self.exchange(request, show)).await;

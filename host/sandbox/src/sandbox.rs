@@ -1,15 +1,17 @@
 //! From a component's bytes to something callable.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bytesize::ByteSize;
 use tokio::task::spawn_blocking;
-use trommel_error::hinted;
+use trommel_error::{Observer, hinted};
 use wasmparser::Parser;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::extractor::script;
 use crate::guest::Guest;
 use crate::{Extractor, FeedReader, Plugin, Precompiler, Reader, cache, engine};
 
@@ -22,18 +24,31 @@ pub struct Sandbox {
     engine: Engine,
     compiled: PathBuf,
     precompiler: Option<Precompiler>,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 impl Sandbox {
     /// A sandbox that keeps compiled code in a folder of its own under `cache`.
     /// With a `precompiler`, it compiles in a child process, which can be stopped.
     pub fn new(cache: &Path, precompiler: Option<Precompiler>) -> Result<Self> {
-        Ok(Self { engine: engine::new()?, compiled: cache.join("compiled"), precompiler })
+        Ok(Self {
+            engine: engine::new()?,
+            compiled: cache.join("compiled"),
+            precompiler,
+            observer: None,
+        })
+    }
+
+    /// The same sandbox, which tells `observer` while it compiles.
+    #[must_use]
+    pub fn with_observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..self }
     }
 
     /// Fails if `wasm` is not a component, or is not an extractor.
     pub async fn load_extractor(&self, wasm: &[u8]) -> Result<Extractor> {
-        Extractor::new(Guest::link(&self.load(wasm).await?, None)?)
+        let (wasm, script) = script::split(wasm).map_or((wasm, None), |(a, b)| (a, Some(b.into())));
+        Extractor::new(Guest::link(&self.load(wasm).await?, None)?, script)
     }
 
     /// Fails if `wasm` is not a component, or is not a reader.
@@ -74,6 +89,7 @@ impl Sandbox {
     }
 
     async fn compile(&self, wasm: &[u8]) -> Result<Vec<u8>> {
+        let _waiting = self.observer.as_ref().map(|it| it.wait("compiling to native code"));
         if let Some(precompiler) = &self.precompiler {
             return precompiler.run(wasm).await;
         }

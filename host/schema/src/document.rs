@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Error, Result, anyhow, bail};
-use jsonschema::{ValidationError, ValidationOptions};
+use jsonschema::ValidationError;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use trommel_error::hinted;
@@ -39,10 +39,6 @@ const NAMED_HOLDERS: &[&str] = &[
     "patternProperties",
     "properties",
 ];
-
-pub(crate) fn options() -> ValidationOptions<'static> {
-    jsonschema::options().offline().should_validate_formats(true)
-}
 
 /// The JSON Pointer of the member `name` of what is at `parent`.
 pub(crate) fn child(parent: &str, name: &str) -> String {

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 use trommel_error::hinted;
 
+use crate::data_type::{DataType, data_type};
 use crate::document::place;
 use crate::outline::{Id, Outline, ROOT};
 use crate::types::Types;
@@ -16,6 +17,7 @@ pub struct Field {
     pub required: bool,
     pub nullable: bool,
     pub kind: FieldType,
+    pub data_type: DataType,
     pub by: FilledBy,
 }
 
@@ -52,12 +54,7 @@ pub(crate) fn fields(outline: &Outline) -> Result<Vec<Field>> {
 
 fn field(outline: &Outline, name: &str) -> Field {
     let declared = Declarations::of(outline, name);
-    let types = declared.ids.iter().map(|&id| outline[id].types);
-    let types = if declared.all_apply {
-        types.fold(Types::ANY, Types::intersection)
-    } else {
-        types.fold(Types::NONE, Types::union)
-    };
+    let types = declared.types(outline);
     let text = |keyword| {
         declared.ids.iter().find_map(|&id| outline.annotation(id, keyword).and_then(Value::as_str))
     };
@@ -67,18 +64,23 @@ fn field(outline: &Outline, name: &str) -> Field {
         description: text("description").map(str::to_owned),
         required: outline.certain(ROOT).iter().any(requires),
         nullable: types.overlaps(Types::NULL),
-        kind: match types.without(Types::NULL) {
-            Types::STRING => FieldType::Text,
-            Types::INTEGER => FieldType::Integer,
-            Types::NUMBER | Types::FRACTION => FieldType::Number,
-            Types::BOOLEAN => FieldType::Boolean,
-            _ => FieldType::Json,
-        },
+        kind: kind(types.without(Types::NULL)),
+        data_type: data_type(outline, &declared, 0),
         by: match text("x-by") {
             Some("model") => FilledBy::Model,
             Some("code") => FilledBy::Code,
             _ => FilledBy::Unmarked,
         },
+    }
+}
+
+pub(crate) fn kind(types: Types) -> FieldType {
+    match types {
+        Types::STRING => FieldType::Text,
+        Types::INTEGER => FieldType::Integer,
+        Types::NUMBER | Types::FRACTION => FieldType::Number,
+        Types::BOOLEAN => FieldType::Boolean,
+        _ => FieldType::Json,
     }
 }
 
@@ -90,6 +92,15 @@ pub(crate) struct Declarations {
 }
 
 impl Declarations {
+    pub(crate) fn types(&self, outline: &Outline) -> Types {
+        let types = self.ids.iter().map(|&id| outline[id].types);
+        if self.all_apply {
+            types.fold(Types::ANY, Types::intersection)
+        } else {
+            types.fold(Types::NONE, Types::union)
+        }
+    }
+
     pub(crate) fn of(outline: &Outline, name: &str) -> Self {
         let among = |ids: Vec<Id>| -> Vec<Id> {
             ids.into_iter().filter_map(|id| outline[id].property(name)).collect()

@@ -9,9 +9,11 @@
 //! comes back as [`Violations`].
 
 mod conform;
+mod data_type;
 mod document;
 mod field;
 mod file;
+mod formats;
 mod layout;
 mod outline;
 mod part;
@@ -24,6 +26,7 @@ mod tests;
 mod types;
 mod violation;
 
+pub use data_type::DataType;
 pub use field::{Field, FieldType, FilledBy};
 pub use schema::Schema;
 pub use violation::{Violation, Violations};

@@ -10,7 +10,8 @@ use serde_json::Value;
 use trommel_error::hinted;
 
 use crate::conform::conform;
-use crate::document::{invalid, options};
+use crate::document::invalid;
+use crate::formats::{self, options};
 use crate::layout::{Shape, layout};
 use crate::outline::{Outline, ROOT};
 use crate::types::Types;
@@ -82,6 +83,11 @@ impl Schema {
     /// The top-level properties, in the order written.
     pub fn fields(&self) -> &[Field] {
         &self.0.fields
+    }
+
+    /// The `format`s that it names, and that no value is checked for.
+    pub fn ignored_formats(&self) -> impl Iterator<Item = &str> {
+        formats::ignored(&self.0.outline).into_iter()
     }
 
     /// A schema for just these fields. Rules that span fields are dropped, so check the whole

@@ -41,6 +41,7 @@ impl Session {
             model(spec)
                 .with_reader(reader.map(model))
                 .with_budget(budget)
+                .with_observer(self.observer.clone())
                 .with_recorder(move |it| record(&run, &*observer, it))
         }))
     }

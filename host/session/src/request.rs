@@ -10,6 +10,7 @@ use trommel_error::{ErrorKind, of_kind, usage};
 use trommel_extract::{Answers, Job, Output, Planned, Report, Settings, Target};
 use trommel_files::{named_file, write_named};
 use trommel_journal::Status;
+use trommel_schema::Schema;
 
 use crate::model::ModelChoice;
 use crate::schema::SchemaSource;
@@ -77,6 +78,11 @@ impl Session {
 
         let run = self.start_run("extract").await?;
         let result = async {
+            for format in schema.iter().flat_map(Schema::ignored_formats) {
+                self.observer.warn(&format!(
+                    "the format `{format}` is not known, so any text passes for it\nhint: add a `pattern`"
+                ));
+            }
             let model = self.model(&model, &run).map_err(of_kind(ErrorKind::Model))?;
             let host = self.host(&run, model)?;
             let (sources, schema, target) = match schema {

@@ -32,7 +32,8 @@ pub struct Session {
 
 impl Session {
     pub fn sandbox(&self) -> Result<Sandbox> {
-        Sandbox::new(&self.cache, self.precompiler.clone())
+        Ok(Sandbox::new(&self.cache, self.precompiler.clone())?
+            .with_observer(self.observer.clone()))
     }
 
     pub fn compiler(&self) -> Compiler {

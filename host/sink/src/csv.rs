@@ -8,8 +8,9 @@ use anyhow::{Result, anyhow};
 use csv::ByteRecord;
 use serde_json::{Number, Value};
 use trommel_error::{Hint, clip};
+use trommel_schema::DataType;
 
-use crate::options::{Column, ColumnType};
+use crate::options::Column;
 use crate::record::{self, Cell, Header};
 
 pub(crate) struct Csv {
@@ -37,7 +38,7 @@ impl Write for Rows {
 
 impl Csv {
     pub(crate) fn new(columns: &[Column]) -> Self {
-        let is_numeric = |it: &&Column| matches!(it.ty, ColumnType::Integer | ColumnType::Number);
+        let is_numeric = |it: &&Column| matches!(it.ty, DataType::Integer | DataType::Number);
         Self {
             header: Header::new(columns.iter().map(|column| column.name.clone())),
             declared: columns.len(),

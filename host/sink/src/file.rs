@@ -44,7 +44,7 @@ impl TextFile {
             true => (None, open_in_place(&lock)?),
             false => Draft::create(&lock, None).map(|(draft, file)| (Some(draft), file))?,
         };
-        let replaces = !options.incremental && options.key.is_none();
+        let replaces = options.replaces();
         if draft.is_some() && !replaces && lock.target().exists() {
             io::copy(&mut File::open(lock.target())?, &mut file)?;
         }

@@ -5,6 +5,7 @@
 
 mod checkpoint;
 mod csv;
+mod database;
 mod draft;
 mod edits;
 mod encode;
@@ -14,13 +15,16 @@ mod lock;
 mod multiset;
 mod open;
 mod options;
+mod parquet;
+mod postgres;
 mod record;
 mod rewrite;
 mod sink;
 mod sqlite;
 mod stream;
-mod table;
-mod values;
+mod table_sink;
+mod typed;
+mod whole_file;
 mod xml;
 mod yaml;
 
@@ -28,6 +32,7 @@ pub use checkpoint::{Checkpoint, Resumed};
 pub use identity::{ORIGIN, filled_fields, fingerprint, key_hash};
 pub use multiset::{Multiset, Taken};
 pub use open::open;
-pub use options::{Column, ColumnType, DEFAULT_TABLE, Destination, Options};
+pub use options::{Column, DEFAULT_TABLE, Destination, Options};
+pub use postgres::PostgresUrl;
 pub use sink::{Changes, Sink, Visit};
 pub use stream::ClosedPipe;

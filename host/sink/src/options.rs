@@ -6,15 +6,19 @@ use anyhow::{Error, Result, anyhow};
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 use trommel_error::{hinted, usage};
+use trommel_schema::{DataType, Schema};
 
-/// The SQLite table, unless another is named.
+use crate::identity::ORIGIN;
+use crate::postgres::PostgresUrl;
+
+/// A database's table, unless another is named.
 pub const DEFAULT_TABLE: &str = "records";
 
 /// Where and how to write. The default is JSON Lines on stdout.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub destination: Destination,
-    /// The SQLite table; `records` if left out.
+    /// A database's table; `records` if left out.
     pub table: Option<String>,
     /// The column by which rows are updated.
     pub key: Option<String>,
@@ -30,37 +34,38 @@ pub enum Destination {
     Stdout,
     /// Its extension names the format.
     File(PathBuf),
+    Postgres(PostgresUrl),
     Channel(Sender<Value>),
-}
-
-impl Destination {
-    pub fn file(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
 }
 
 /// A top-level field of the records.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
     pub name: String,
-    pub ty: ColumnType,
+    pub ty: DataType,
 }
 
-/// What a column holds, besides null.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ColumnType {
-    Text,
-    Integer,
-    Number,
-    Boolean,
-    /// Lists, objects, and fields of more than one type.
-    Json,
+impl Column {
+    /// Those of `schema`, and last `_origin` if that is added.
+    pub fn all(schema: &Schema, origin: bool) -> Vec<Self> {
+        let declared = schema.fields().iter().filter(|field| !origin || field.name != ORIGIN);
+        let columns = declared.map(|it| Self { name: it.name.clone(), ty: it.data_type.clone() });
+        columns.chain(origin.then(|| Self { name: ORIGIN.into(), ty: DataType::Text })).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
     Text(Syntax),
-    Sqlite,
+    Whole(Container),
+    Table,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Container {
+    Parquet,
+    Gzip,
+    Zstd,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,24 +83,42 @@ impl Options {
         self.format().map(drop)
     }
 
+    /// Whether the old rows go when the run ends.
+    pub(crate) fn replaces(&self) -> bool {
+        !self.incremental && self.key.is_none()
+    }
+
     /// The format to write, if the other options suit it.
     pub(crate) fn format(&self) -> Result<Format> {
-        let file = self.destination.file();
-        let format = file.map_or(Ok(Format::Text(Syntax::JsonLines)), Format::of)?;
-        let is_one_value =
-            matches!(format, Format::Text(Syntax::Json | Syntax::Yaml | Syntax::Xml));
-        if self.incremental && is_one_value {
+        let (format, is_stream) = match &self.destination {
+            Destination::Stdout | Destination::Channel(_) => {
+                (Format::Text(Syntax::JsonLines), true)
+            }
+            Destination::File(path) => (Format::of(path)?, false),
+            Destination::Postgres(url) => {
+                (url.without(&[]).map(|_| Format::Table).map_err(usage)?, false)
+            }
+        };
+        let fixed = match format {
+            Format::Text(Syntax::Json | Syntax::Yaml | Syntax::Xml) => Some("a JSON, YAML or XML"),
+            Format::Whole(_) => Some("a Parquet or compressed"),
+            Format::Text(Syntax::JsonLines | Syntax::Csv) | Format::Table => None,
+        };
+        if let Some(kind) = fixed.filter(|_| self.incremental) {
             return Err(mistake(
-                anyhow!("`--incremental` cannot add to a JSON, YAML or XML file"),
-                "write to stdout, or to a `.jsonl`, `.csv` or `.db` file",
+                anyhow!("`--incremental` cannot add to {kind} file"),
+                "write to stdout, to Postgres, or to a `.jsonl`, `.csv` or `.db` file",
             ));
         }
-        if self.key.is_some() && (is_one_value || file.is_none()) {
+        if self.key.is_some() && (fixed.is_some() || is_stream) {
             let error = anyhow!("`--key` needs an output whose rows can be updated");
-            return Err(mistake(error, "write to a `.jsonl`, `.csv` or `.db` file"));
+            return Err(mistake(
+                error,
+                "write to Postgres, or to a `.jsonl`, `.csv` or `.db` file",
+            ));
         }
-        if self.table.is_some() && format != Format::Sqlite {
-            let error = anyhow!("`--table` applies only to SQLite");
+        if self.table.is_some() && format != Format::Table {
+            let error = anyhow!("`--table` applies only to SQLite and Postgres");
             return Err(mistake(error, "name a database, as in `--out records.db`"));
         }
         self.check_table()?;
@@ -131,18 +154,23 @@ impl Options {
 
 impl Format {
     fn of(path: &Path) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        Ok(match extension.as_str() {
+        let extension =
+            |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let holds_lines = matches!(&*extension(&path.with_extension("")), "jsonl" | "ndjson");
+        Ok(match extension(path).as_str() {
+            "gz" if holds_lines => Self::Whole(Container::Gzip),
+            "zst" if holds_lines => Self::Whole(Container::Zstd),
+            "parquet" => Self::Whole(Container::Parquet),
             "jsonl" | "ndjson" => Self::Text(Syntax::JsonLines),
             "json" => Self::Text(Syntax::Json),
             "csv" => Self::Text(Syntax::Csv),
             "yaml" | "yml" => Self::Text(Syntax::Yaml),
             "xml" => Self::Text(Syntax::Xml),
-            "db" | "sqlite" | "sqlite3" => Self::Sqlite,
+            "db" | "sqlite" | "sqlite3" => Self::Table,
             _ => {
                 return Err(mistake(
                     anyhow!("cannot tell a format from the name `{}`", path.display()),
-                    "end it in `.jsonl`, `.json`, `.csv`, `.yaml`, `.xml` or `.db`",
+                    "end it in `.jsonl`, `.jsonl.gz`, `.jsonl.zst`, `.json`, `.csv`, `.parquet`, `.yaml`, `.xml` or `.db`, or give a `postgres://` URL",
                 ));
             }
         })

@@ -106,7 +106,7 @@ async fn keep(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Res
     Ok(())
 }
 
-/// Fails if a program that `--run` needs to confine code is missing.
-pub fn can_run() -> Result<()> {
-    Walls::find().map(drop)
+/// Fails unless a program can really be run as `--run` confines it.
+pub async fn can_run() -> Result<()> {
+    Jail::new(TRIAL).await.map(drop)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use trommel_compile::{Language, Requirement, files_are_confined};
-use trommel_error::{Hint, hinted, render};
+use trommel_error::{hinted, render};
 use trommel_session::Session;
 
 use crate::{Exit, terminal};
@@ -25,7 +25,7 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
         Requirement { name: "home", found: Ok(format!("`{}`", session.home.display())) },
         Requirement { name: "cache", found: Ok(format!("`{}`", session.cache.display())) },
         Requirement { name: "Landlock", found: landlock() },
-        Requirement { name: "bubblewrap", found: bubblewrap() },
+        Requirement { name: "bubblewrap", found: bubblewrap().await },
         Requirement { name: "Chromium", found: browser() },
     ];
     for &language in languages {
@@ -48,9 +48,10 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn bubblewrap() -> Result<String> {
-    let found = trommel_check::can_run().map(|()| "`check --run` can confine programs".into());
-    found.hint("only `check --run` needs it; install it with your system's package manager")
+async fn bubblewrap() -> Result<String> {
+    let found =
+        trommel_check::can_run().await.map(|()| "`check --run` can confine programs".into());
+    found.context("only `check --run` needs it")
 }
 
 fn browser() -> Result<String> {

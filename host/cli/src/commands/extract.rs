@@ -37,10 +37,11 @@ pub(crate) struct Args {
     /// Use no extractor: the model fills each record
     #[arg(long, conflicts_with_all = ["extractor", "lang", "approve", "examples"])]
     direct: bool,
-    /// Write to a .jsonl, .json, .csv, .yaml, .xml or .db file [default: JSON Lines on stdout]
+    /// Write to a .jsonl(.gz, .zst), .json, .csv, .parquet, .yaml, .xml or .db file, or to a
+    /// postgres:// URL [default: JSON Lines on stdout]
     #[arg(long, short, value_name = "FILE", help_heading = OUTPUT)]
     out: Option<PathBuf>,
-    /// The table of a .db file [default: records]
+    /// The table of a database [default: records]
     #[arg(long, value_name = "NAME", help_heading = OUTPUT)]
     table: Option<String>,
     /// Keep one row for each value of this field, with the latest record; no row is deleted
@@ -65,7 +66,8 @@ pub(crate) struct Args {
     reading: SourceFlags,
     #[command(flatten)]
     model: ModelFlags,
-    /// The language to write: rust, python or typescript [default: rust]
+    /// The language to write: rust, python or typescript [default: rust if it is installed, or
+    /// else python]
     #[arg(long, value_name = "LANGUAGE", help_heading = CODE)]
     lang: Option<Language>,
     /// Never write or heal code; judged fields are still filled
@@ -106,7 +108,7 @@ pub(super) fn conclude(result: Result<Status>, report: &Report) -> Result<Exit> 
     progress::clear();
     let has_news = result.is_ok() || report.inputs + report.model_calls > 0;
     if has_news && !report.closed_pipe {
-        terminal::status(report);
+        terminal::summary(&report.to_string());
     }
     Ok(if result? == Status::Done { Exit::Done } else { Exit::Attention })
 }

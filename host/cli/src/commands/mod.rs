@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod agent;
+mod binding;
 mod build;
 mod call;
 mod check;
@@ -89,6 +90,8 @@ pub(crate) enum Command {
     Completions(completions::Args),
     #[command(hide = true)]
     Precompile(precompile::Args),
+    #[command(hide = true, subcommand)]
+    Binding(binding::Action),
 }
 
 impl Command {
@@ -111,6 +114,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(args, session).await,
             Self::Completions(args) => completions::run(args, session).await,
             Self::Precompile(args) => precompile::run(args, session).await,
+            Self::Binding(action) => binding::run(action, session).await,
         }
     }
 }

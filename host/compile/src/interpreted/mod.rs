@@ -70,6 +70,11 @@ impl Recipe {
         Ok(())
     }
 
+    pub(crate) async fn install_for_building(&self, context: &BuildContext) -> Result<()> {
+        self.check.program.install(context).await?;
+        self.componentize.program.install(context).await
+    }
+
     pub(crate) fn ready(&self, cache: &Path) -> Result<()> {
         self.check.program.find(cache)?;
         self.componentize.program.find(cache).map(drop)

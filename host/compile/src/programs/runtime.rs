@@ -40,9 +40,11 @@ impl Runtime {
     /// The one on the `PATH`, or else one from conda-forge, which goes under `toolchains`.
     pub(super) fn get(platform: Platform, toolchains: &Path) -> Result<Self> {
         let (program, need, packages) = match platform {
-            Platform::Python => {
-                ("python3", "Python 3.10 or later, with pip", &["python=3.13", "pip"][..])
-            }
+            Platform::Python => (
+                if cfg!(windows) { "python" } else { "python3" },
+                "Python 3.10 or later, with pip",
+                &["python=3.13", "pip"][..],
+            ),
             Platform::Node => ("node", "Node.js 18 or later, with npm", &["nodejs=22"][..]),
         };
         let prefix = toolchains.join(program);

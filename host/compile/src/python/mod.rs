@@ -1,6 +1,7 @@
 //! Python guests: mypy, then componentize-py.
 
 mod pydantic;
+pub(crate) mod shared;
 
 use std::path::Path;
 use std::time::Duration;

@@ -63,6 +63,13 @@ impl Rust {
         Self { context, sdk: OnceCell::new() }
     }
 
+    /// Whether there is a compiler, or the user has named one.
+    pub(crate) fn is_expected(&self) -> bool {
+        self.sdk.initialized()
+            || toolchain::chosen().is_some()
+            || Toolchain::find(&self.context.cache).is_ok()
+    }
+
     pub(crate) async fn ready(&self) -> Result<()> {
         self.built_sdk().await.map(drop)
     }

@@ -66,7 +66,8 @@ fn rustc(
     let export = unit.export.as_ref().map(|export| format!("\n{}", export.code));
     fs::write(scratch.path().join(INPUT), unit.text.to_owned() + &export.unwrap_or_default())?;
     let emit = match goal {
-        Goal::Check => "--emit=metadata",
+        // A file would be renamed into another folder, which Landlock's first ABI always refuses.
+        Goal::Check => "--emit=metadata=-",
         Goal::Build => "--emit=link",
     };
     Ok(Confined::new(toolchain.program("rustc"), scratch.path())

@@ -154,7 +154,7 @@ impl Evaluator {
             (Some(code), _) => {
                 let name = language.file_name(Role::Extractor);
                 let source = Source::new(code, &name, language, Role::Extractor);
-                match self.host.compiler.build(&source).await? {
+                match self.host.compiler.build_attempt(&source).await? {
                     Ok(component) => (code.clone(), component),
                     Err(errors) => {
                         let first = errors.0.first().map(|error| &*error.message);

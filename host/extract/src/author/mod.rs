@@ -16,6 +16,7 @@ use std::fmt::Write;
 
 use anyhow::{Error, Result, anyhow};
 use tokio::sync::Mutex;
+use trommel_compile::Language;
 use trommel_error::{counted, hinted};
 use trommel_model::{End, Feedback, Key, Request, Submission, Verdict};
 
@@ -52,8 +53,15 @@ pub(crate) async fn write(
     key: &str,
 ) -> Result<Written> {
     let model = host.model("to write an extractor")?;
-    host.compiler.ready(task.language).await?;
     let is_first = task.revision.is_none();
+    if is_first && settings.language.is_none() && task.language != Language::default() {
+        host.note(format!(
+            "there is no Rust compiler for WebAssembly here, so the language is {}",
+            task.language
+        ));
+        host.compiler.install_for_building(task.language).await?;
+    }
+    host.compiler.ready(task.language).await?;
     let mut evaluator = Evaluator::new(host, settings, task);
     let (system, brief) = evaluator.brief().await?;
     let request = Request::new(Key::new(evaluator.purpose, key), system, brief);

@@ -5,16 +5,16 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 use trommel_error::{ErrorKind, Hint, MASK, of_kind};
 use trommel_journal::{JobLock, QuarantineFilter, Quarantined};
 use trommel_read::{Batch, Kind, Resume};
 use trommel_schema::Schema;
-use trommel_sink::DEFAULT_TABLE;
+use trommel_sink::{Column, DEFAULT_TABLE};
 
 use super::incremental::Incremental;
-use super::records::{columns, stretches, with_origin};
+use super::records::{stretches, with_origin};
 use super::store::{REDONE, Store};
 use crate::job::Rerun;
 use crate::pipeline::{BatchResult, Fault, MASKED_URL, Row, UNJUDGED, UNREADABLE, Window};
@@ -40,7 +40,7 @@ impl Committer {
     pub(crate) fn name_for(host: &Host, job: &Job) -> String {
         let Output { table, incremental, .. } = &job.output;
         let path = job.output.file().map(|path| trommel_files::within(&host.root, path));
-        let path = path.as_ref().map(|path| path.to_string_lossy());
+        let path = path.map(|path| path.to_string_lossy().into_owned()).or(job.output.name());
         let table = table.as_deref().unwrap_or(DEFAULT_TABLE);
         let identity = match (incremental, &path) {
             (true, Some(path)) => json!([path, table]),
@@ -57,7 +57,7 @@ impl Committer {
         output: Output,
     ) -> Result<Self> {
         let Output { table, key, origin, incremental, .. } = output.clone();
-        let (destination, columns) = (output.destination(), columns(schema, origin));
+        let (destination, columns) = (output.destination(), Column::all(schema, origin));
         let options = trommel_sink::Options { destination, table, key, columns, incremental };
         options.check()?;
         let sink = explain(trommel_sink::open(&host.root, &options), &output)?;
@@ -65,7 +65,7 @@ impl Committer {
             let job = host.run.journal().job(&name).await?;
             match incremental.then(|| job.try_lock()).transpose()? {
                 // Streams have no file to tell their jobs apart, and several may run at once.
-                Some(None) if output.file().is_none() => {
+                Some(None) if output.name().is_none() => {
                     host.warn("another run has this job's progress, so this one keeps its own");
                     name.push('+');
                 }
@@ -278,6 +278,7 @@ impl Committer {
         if is_whole && self.incremental.is_none() && !self.store.held.is_empty() {
             self.store.job.resolve_earlier(&self.host.run).await?;
         }
+        report.written_to = self.store.output.name();
         let changes = self.store.sink.changes();
         report.rows_added += changes.added;
         report.rows_updated += changes.updated;
@@ -314,9 +315,9 @@ fn refuse_masked(result: &mut BatchResult) {
 }
 
 fn explain<T>(result: Result<T>, output: &Output) -> Result<T> {
-    let named = match output.file() {
-        Some(path) => result.with_context(|| format!("cannot write `{}`", path.display())),
-        None => result,
-    };
+    let named = result.map_err(|error| match output.name() {
+        Some(name) => error.context(format!("cannot write `{name}`")),
+        None => error,
+    });
     named.map_err(of_kind(ErrorKind::Output))
 }

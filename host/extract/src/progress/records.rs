@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use trommel_schema::{FieldType, Schema};
-use trommel_sink::{Column, ColumnType, ORIGIN};
+use trommel_sink::ORIGIN;
 
 use crate::pipeline::{BatchResult, InputResult, Row};
 
@@ -40,19 +39,4 @@ pub(super) fn with_origin<'a>(row: Row<'_>, buffer: &'a mut String) -> &'a str {
         buffer.extend([open, comma, "\"", ORIGIN, "\":", &origin, "}\n"]);
     }
     buffer
-}
-
-pub(super) fn columns(schema: &Schema, origin: bool) -> Vec<Column> {
-    let declared = schema.fields().iter().filter(|field| !origin || field.name != ORIGIN);
-    let columns = declared.map(|field| {
-        let ty = match field.kind {
-            FieldType::Text => ColumnType::Text,
-            FieldType::Integer => ColumnType::Integer,
-            FieldType::Number => ColumnType::Number,
-            FieldType::Boolean => ColumnType::Boolean,
-            FieldType::Json => ColumnType::Json,
-        };
-        Column { name: field.name.clone(), ty }
-    });
-    columns.chain(origin.then(|| Column { name: ORIGIN.into(), ty: ColumnType::Text })).collect()
 }

@@ -74,7 +74,7 @@ impl Store {
 
     /// Whether records cannot be looked at again once they are written.
     pub(super) fn is_stream(&self) -> bool {
-        self.output.file().is_none()
+        self.output.path.as_ref().is_none_or(|path| path == "-")
     }
 
     fn forget(&mut self, key: &str) -> Option<Held> {

@@ -36,7 +36,7 @@ impl Supervisor {
             Some(_) => self.settings.language.or(current),
             None => current,
         }
-        .unwrap_or_default()
+        .unwrap_or_else(|| self.host.compiler.default_language())
     }
 
     /// Says whether there is a new extractor, which `window` must go through.

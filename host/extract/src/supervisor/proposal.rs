@@ -110,10 +110,6 @@ impl Proposal {
 impl Display for Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "proposed for `{}`: {}\n\n{}", self.name(), self.manifest.reason, self.diff)?;
-        write!(f, "some of its records:")?;
-        for record in &self.records {
-            write!(f, "\n{}", trommel_error::clip(&record.to_string(), 400))?;
-        }
-        Ok(())
+        write!(f, "some of its records:\n{}", crate::table::table(&self.records))
     }
 }

@@ -3,7 +3,6 @@
 
 mod plan;
 mod survey;
-mod table;
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
@@ -157,7 +156,7 @@ impl Planner<'_> {
         };
         drop(inputs);
         let mut planned = Planned { sources, schema, target, flags, preview: String::new() };
-        planned.preview = table::table(&self.first_records(&planned).await?);
+        planned.preview = crate::table::table(&self.first_records(&planned).await?);
         Ok(Ok(planned))
     }
 

@@ -3,8 +3,10 @@
 mod abi;
 mod extraction;
 mod plan;
+pub(crate) mod script;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use trommel_error::Hint;
@@ -26,15 +28,24 @@ const CALL_BYTES: u32 = 128 << 10;
 pub struct Extractor {
     guest: Guest,
     extract: ComponentExportIndex,
+    script: Option<Arc<str>>,
 }
 
 impl Extractor {
-    pub(crate) fn new(guest: Guest) -> Result<Self> {
+    pub(crate) fn new(guest: Guest, script: Option<Arc<str>>) -> Result<Self> {
         let extract = guest
             .export(Some(INTERFACE), "extract")
             .with_context(|| format!("the component does not export `{INTERFACE}`"))
             .hint("`trommel new extractor NAME` starts an extractor")?;
-        Ok(Self { guest, extract })
+        Ok(Self { guest, extract, script })
+    }
+
+    async fn start(&self, limits: &Limits) -> Result<Running, Failure> {
+        let mut permissions = Permissions::inert(limits);
+        if let Some(script) = &self.script {
+            permissions.wasi.env(script::VARIABLE, script);
+        }
+        self.guest.start(limits, permissions).await
     }
 
     /// Runs the inputs laid end to end in `data`, starting from a fresh instance. `context`
@@ -71,7 +82,7 @@ impl Extractor {
             let fresh = reusable.is_none();
             let mut running = match reusable {
                 Some(running) => running,
-                None => match self.guest.start(limits, Permissions::inert(limits)).await {
+                None => match self.start(limits).await {
                     Ok(running) => running,
                     // No input was involved, so each would fail alike.
                     Err(failure) => {

@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::{Value, json};
 
 use super::{Condition, Id, Node};
-use crate::document::{References, child, invalid, options, place};
+use crate::document::{References, child, invalid, place};
+use crate::formats::options;
 use crate::types::Types;
 
 /// How many `$ref`, `allOf` and the like may follow one another without entering the value.

@@ -12,7 +12,7 @@ use anyhow::Result;
 use jsonschema::{Validator, ValidatorMap};
 use serde_json::Value;
 
-use crate::document::options;
+use crate::formats::options;
 use crate::types::Types;
 
 pub(crate) type Id = usize;

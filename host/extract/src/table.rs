@@ -5,7 +5,7 @@ use trommel_error::clip;
 
 const CELL_CHARS: usize = 32;
 
-pub(super) fn table(records: &[Value]) -> String {
+pub(crate) fn table(records: &[Value]) -> String {
     let Some(first) = records.first().and_then(Value::as_object) else {
         return "the first inputs gave no record".into();
     };

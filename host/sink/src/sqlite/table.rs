@@ -4,23 +4,22 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rusqlite::types::Value;
 use rusqlite::{Connection, ErrorCode, Params, params_from_iter};
 use trommel_error::Hint;
+use trommel_schema::FieldType;
 
-use crate::options::{ColumnType, Options};
+use super::values::{to_json, to_sql};
+use crate::database::{INPUT, quote};
+use crate::options::Options;
 use crate::record::{self, Header};
 use crate::sink::Changes;
-use crate::values::{to_json, to_sql};
 
-/// The column in which an incremental run notes the input that each row came from.
-pub(crate) const INPUT: &str = "_input";
-
-pub(crate) struct Table {
+pub(super) struct Table {
     name: String,
     /// The schema's fields, `_input` if the run is incremental, then any that records brought.
     header: Header,
     /// The types of the columns known in advance.
-    types: Vec<ColumnType>,
+    types: Vec<FieldType>,
     /// Columns that only earlier records have.
-    former: Vec<(String, Option<ColumnType>)>,
+    former: Vec<(String, Option<FieldType>)>,
     key: Option<usize>,
     incremental: bool,
     insert: String,
@@ -29,9 +28,9 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(options: &Options) -> Result<Self> {
-        let input = options.incremental.then_some((INPUT, ColumnType::Text));
-        let fields = options.columns.iter().map(|column| (column.name.as_str(), column.ty));
+    pub(super) fn new(options: &Options) -> Result<Self> {
+        let input = options.incremental.then_some((INPUT, FieldType::Text));
+        let fields = options.columns.iter().map(|column| (column.name.as_str(), column.ty.kind()));
         let (names, types): (Vec<_>, Vec<_>) = fields.chain(input).unzip();
         if names.is_empty() {
             return Err(anyhow!("a table needs a column, and the schema names no field"))
@@ -51,22 +50,22 @@ impl Table {
         })
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(crate) fn exists(&self, db: &Connection) -> Result<bool> {
+    pub(super) fn exists(&self, db: &Connection) -> Result<bool> {
         Ok(db.table_exists(None, self.name())?)
     }
 
     /// Says how many rows there were.
-    pub(crate) fn clear(&self, db: &Connection) -> Result<u64> {
+    pub(super) fn clear(&self, db: &Connection) -> Result<u64> {
         let sql = format!("DELETE FROM {}", quote(&self.name));
         Ok(if self.exists(db)? { db.execute(&sql, [])? as u64 } else { 0 })
     }
 
     /// Creates the table, or brings the one that is there up to the schema.
-    pub(crate) fn prepare(&mut self, db: &Connection) -> Result<()> {
+    pub(super) fn prepare(&mut self, db: &Connection) -> Result<()> {
         let table = quote(&self.name);
         db.execute(&format!("CREATE TABLE IF NOT EXISTS {table} ({})", self.definition(0)), [])?;
         self.add_columns(db)?;
@@ -133,33 +132,33 @@ impl Table {
     }
 
     /// Lets the rows of an input be found. Most jobs never look for them.
-    pub(crate) fn index_inputs(&self, db: &Connection) -> Result<()> {
+    pub(super) fn index_inputs(&self, db: &Connection) -> Result<()> {
         let (index, table) = (quote(&format!("_trommel_input_{}", self.name)), quote(&self.name));
         db.execute(&format!("CREATE INDEX IF NOT EXISTS {index} ON {table} ({INPUT})"), [])?;
         Ok(())
     }
 
     /// The columns that records fill, or once did.
-    pub(crate) fn record_columns(&self) -> Vec<String> {
+    pub(super) fn record_columns(&self) -> Vec<String> {
         let names = self.header.names().iter().chain(self.former.iter().map(|(name, _)| name));
         names.filter(|name| !self.incremental || *name != INPUT).cloned().collect()
     }
 
     /// Counts the columns `written` among those of a row's record. If that is not known, those with
     /// no type are taken to be.
-    pub(crate) fn recall_columns(&mut self, db: &Connection, written: &[String]) -> Result<()> {
+    pub(super) fn recall_columns(&mut self, db: &Connection, written: &[String]) -> Result<()> {
         let others = self.existing_columns(db)?.into_iter().filter(|(name, ty)| {
             !self.header.names().iter().any(|it| it.eq_ignore_ascii_case(name))
                 && if written.is_empty() { ty.is_empty() } else { written.contains(name) }
         });
         self.former = others
-            .map(|(name, ty)| (name, (ty == "BOOLEAN").then_some(ColumnType::Boolean)))
+            .map(|(name, ty)| (name, (ty == "BOOLEAN").then_some(FieldType::Boolean)))
             .collect();
         Ok(())
     }
 
     /// Visits the rowid, record and input of each row that meets `condition`, oldest first.
-    pub(crate) fn each_row(
+    pub(super) fn each_row(
         &self,
         db: &Connection,
         (condition, parameters): (&str, impl Params),
@@ -188,7 +187,7 @@ impl Table {
     }
 
     /// A value for each column, of which there may now be more.
-    pub(crate) fn values(
+    pub(super) fn values(
         &mut self,
         db: &Connection,
         input: &str,
@@ -212,14 +211,8 @@ impl Table {
         Ok(values)
     }
 
-    /// The quoted name of the key, if there is one and `values` leave it null.
-    pub(crate) fn null_key(&self, values: &[Value]) -> Option<String> {
-        let key = self.key.filter(|key| values[*key] == Value::Null)?;
-        Some(quote(&self.header.names()[key]))
-    }
-
     /// Adds a row, or updates the one with its key.
-    pub(crate) fn upsert(
+    pub(super) fn upsert(
         &self,
         db: &Connection,
         values: &[Value],
@@ -233,20 +226,20 @@ impl Table {
         Ok(())
     }
 
-    pub(crate) fn update(&self, db: &Connection, rowid: i64, mut values: Vec<Value>) -> Result<()> {
+    pub(super) fn update(&self, db: &Connection, rowid: i64, mut values: Vec<Value>) -> Result<()> {
         values.push(rowid.into());
         db.prepare_cached(&self.update_by_rowid)?.execute(params_from_iter(values))?;
         Ok(())
     }
 
-    pub(crate) fn delete(&self, db: &Connection, rowid: i64) -> Result<()> {
+    pub(super) fn delete(&self, db: &Connection, rowid: i64) -> Result<()> {
         let sql = format!("DELETE FROM {} WHERE _rowid_ = ?", quote(&self.name));
         db.prepare_cached(&sql)?.execute([rowid])?;
         Ok(())
     }
 
     /// `None` with a key, as such a table may have no rowids.
-    pub(crate) fn last_row(&self, db: &Connection) -> Result<Option<u64>> {
+    pub(super) fn last_row(&self, db: &Connection) -> Result<Option<u64>> {
         let sql = format!("SELECT max(coalesce(max(_rowid_), 0), 0) FROM {}", quote(&self.name));
         let last = self.key.is_none().then(|| db.query_row(&sql, [], |row| row.get::<_, i64>(0)));
         Ok(last.transpose()?.map(i64::unsigned_abs))
@@ -287,16 +280,12 @@ impl Table {
 
     fn declared_type(&self, column: usize) -> &'static str {
         match self.types.get(column) {
-            Some(ColumnType::Text | ColumnType::Json) => "TEXT",
-            Some(ColumnType::Integer) => "INTEGER",
-            Some(ColumnType::Number) => "REAL",
-            Some(ColumnType::Boolean) => "BOOLEAN",
+            Some(FieldType::Text | FieldType::Json) => "TEXT",
+            Some(FieldType::Integer) => "INTEGER",
+            Some(FieldType::Number) => "REAL",
+            Some(FieldType::Boolean) => "BOOLEAN",
             // An untyped column keeps each value as it comes.
             None => "",
         }
     }
-}
-
-fn quote(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }
