@@ -51,6 +51,10 @@ jobs: build
 nights seeds="0..500":
     TROMMEL_SEEDS={{ seeds }} scripts/cargo test --workspace --test trommel nights -- --nocapture
 
+# Test with componentize-py, jco, the official MCP servers and conformance suite, and new projects' own tests
+ecosystem *parts: build
+    scripts/cargo +env python3 tests/ecosystem/run.py {{ trommel }} {{ parts }}
+
 # Test the providers against a real Ollama server
 ollama: build
     scripts/test-ollama {{ trommel }}

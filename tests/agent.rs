@@ -1,5 +1,6 @@
 //! `trommel agent`, against a scripted provider.
 
+mod input;
 mod memory;
 mod tools;
 

@@ -1,7 +1,14 @@
 //! Tool plugins: installing, listing and calling them.
 
+mod authoring;
+mod commands;
 mod foreign;
 mod grants;
+mod installing;
+mod interfaces;
+mod projects;
+mod registry;
+mod servers;
 
 use std::fs;
 use std::sync::LazyLock;

@@ -17,7 +17,7 @@ use wit_component::ComponentEncoder;
 use toolchain::{TARGET, Toolchain};
 use workspace::Workspace;
 
-const BUNDLED: [&str; 10] = [
+const BUNDLED: [&str; 11] = [
     "article",
     "bridge_access",
     "bridge_driver",
@@ -28,6 +28,7 @@ const BUNDLED: [&str; 10] = [
     "pdf",
     "read_file",
     "workbook",
+    "write_file",
 ];
 
 fn main() -> ExitCode {

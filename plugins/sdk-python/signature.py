@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import guest
-
 from trommel_sdk import Input, Output
 
 extract: Callable[[Input, Output], object] = guest.extract

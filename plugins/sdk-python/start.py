@@ -1,6 +1,7 @@
 """What componentize-py runs. It loads the author's file, and the result is snapshotted.
 
-trommel writes `settings.py` and the author's `guest.py` beside it.
+trommel writes `settings.py` and the author's `guest.py` beside it, and a project's other
+modules into `modules/`.
 """
 
 import ast
@@ -11,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from settings import FILE_NAME, ROLE
-
 from trommel_sdk import _blame
 
 # A component has no files to import from, and the standard library imports these on first use.
@@ -28,13 +28,25 @@ def imported_anywhere(source: bytes):
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def standard_imports(sources: list[bytes]):
+    """What `sources` may want of the standard library. Two of its modules act when imported."""
+    for source in sources:
+        with suppress(SyntaxError):
+            for name in imported_anywhere(source):
+                if name.partition(".")[0] in sys.stdlib_module_names - {"antigravity", "this"}:
+                    yield name
+
+
 def load():
     imported = list(imported_anywhere(Path(__file__).with_name("guest.py").read_bytes()))
+    if (modules := Path(__file__).with_name("modules")).exists():
+        sources = importlib.import_module("_project").install(modules)
+        imported += sorted(set(standard_imports(sources.modules())))
     if "zoneinfo" in imported:
         importlib.import_module("trommel_sdk._zones").embed()
     guest = importlib.import_module("guest")

@@ -64,3 +64,9 @@ fn a_library_without_types_is_checked_by_its_stubs_and_not_by_guesswork() {
     let code = "import yaml\nprint(yaml.safe_load('n: 3')['n'] + 1)\nyaml.safe_lod('')\n";
     check("a.py", code, "--install").exits(1).prints("pyright: 1 error\n").prints("a.py:3:");
 }
+
+#[test]
+fn a_syntax_error_in_one_block_does_not_stop_the_install() {
+    let text = "```python\nimport humanize\nhumanize.naturalsise(1)\n```\n```python\ndef (:\n```\n";
+    check("a.md", text, "--install").exits(1).prints("installed humanize ").prints("naturalsise");
+}

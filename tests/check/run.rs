@@ -76,3 +76,30 @@ fn without_bubblewrap_nothing_is_run() {
     ran.exits(1).says("`bwrap`, from bubblewrap, is not on the `PATH`").says("hint: install");
     assert!(!marker.exists());
 }
+
+#[test]
+fn a_session_must_print_what_it_shows() {
+    let session = |sum| {
+        format!(
+            "```python\nn = 1\n```\n\n```pycon\n>>> n\n>>> n + 1\n{sum}\n>>> int('x')\nTraceback (most recent call last):\nValueError: no\n```\n"
+        )
+    };
+    check("a.md", &session(2), "--run").exits(0);
+    check("a.md", &session(3), "--run").exits(1).prints("line 7").prints("Expected:");
+    let documented = |sum| {
+        format!(
+            "import sys\ndef f() -> int:\n    \"\"\"\n    >>> f()\n    {sum}\n    \"\"\"\n    return 2\nsys.exit(0)\n"
+        )
+    };
+    check("a.py", &documented(2), "--run").exits(0);
+    check("a.py", &documented(3), "--run").exits(1).prints("line 4");
+}
+
+#[test]
+fn a_block_that_is_marked_is_left_out() {
+    let text = |mark| format!("```python\nprint(1)\n```\n```python{mark}\ndef (:\n```\n");
+    check("a.md", &text(""), "--run").exits(1);
+    for mark in [" ignore", ",ignore"] {
+        check("a.md", &text(mark), "--run").exits(0).says("left out 1 block");
+    }
+}

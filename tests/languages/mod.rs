@@ -192,8 +192,8 @@ fn python_errors_point_at_the_line() {
     let (first, second) = (format!("extractor.py:{line}:"), format!("extractor.py:{}:", line + 1));
     PYTHON.refuses("extractor", &source, &[&first, "only the standard library", &second, "emitt"]);
 
-    let (source, line) = template(&PYTHON, "tool", "def keep(data: bytes) -> None: ...\n");
-    PYTHON.refuses("tool", &source, &["`bytes` has no JSON form", &format!("tool.py:{line}:")]);
+    let (source, line) = template(&PYTHON, "tool", "def keep(data: complex) -> None: ...\n");
+    PYTHON.refuses("tool", &source, &["`complex` has no JSON form", &format!("tool.py:{line}:")]);
 }
 
 #[test]

@@ -49,6 +49,8 @@ async def toolbox():
     async with connect("--allow-http", host, message_handler=on_message) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert {"read_file", "fetch_page", "fetch_rss_feed", "extract"} <= tools.keys()
+        assert tools["read_file"].annotations.read_only_hint
+        assert tools["write_file"].annotations.destructive_hint
         assert "published" in json.dumps(tools["fetch_rss_feed"].output_schema)
 
         assert "hello" in json.dumps(await succeeds(client, "read_file", path="open/note.txt"))
@@ -99,5 +101,25 @@ async def authoring():
         assert len(tried["records"]) == 10
         await succeeds(client, "extractor_save", extractor=name)
 
+        records = await succeeds(client, "extract", source="open/stock.log", extractor=name)
+        assert len(records) == 60
+        assert await succeeds(client, "extract", source="open/stock.log", schema=schema) == records
+        outside = await fails(client, "extract", source="open/stock.log", extractor="../open")
+        assert "there is no extractor" in outside
 
-asyncio.run(asyncio.wait_for({"toolbox": toolbox, "authoring": authoring}[SCENARIO](), 600))
+
+async def results():
+    async with connect() as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert tools["grow"].description and tools["grow"].annotations.read_only_hint
+        assert (await succeeds(client, "grow", letters=1))["children"][0]["name"] == "é"
+
+        page = (await client.call_tool("grow", {"letters": 3_000_000})).structured_content
+        whole = page["page"]
+        while page["read_observation"]:
+            page = await succeeds(client, "read_observation", **page["read_observation"])
+            whole += page["page"]
+        assert json.loads(whole)["data"]["children"][0]["name"] == "é" * 3_000_000
+
+
+asyncio.run(asyncio.wait_for(globals()[SCENARIO](), 600))

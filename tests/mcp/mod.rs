@@ -1,8 +1,10 @@
 //! `trommel mcp`, with the official Python SDK as its client.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use crate::support::stock::{self, FOLDER, code};
 use crate::support::{CommandExt, Project, cache, repository};
@@ -55,4 +57,69 @@ fn a_clients_own_model_can_write_an_extractor_with_no_key() {
     client(&project, &["authoring", "auto"]);
     let ran = project.run(&format!("extract stock.log --extractor {FOLDER} --frozen")).exits(0);
     assert_eq!(ran.records(), stock::records(60));
+}
+
+#[test]
+fn a_huge_result_is_paged_and_a_recursive_one_fits_its_schema() {
+    let project = Project::new();
+    project.write("open/tree.rs", include_str!("tree.rs")).run("tools add open/tree.rs").exits(0);
+    client(&project, &["results", "auto"]);
+}
+
+/// `trommel mcp --http`, until it is dropped.
+pub(crate) struct HttpServer {
+    pub(crate) host: String,
+    child: Child,
+}
+
+impl HttpServer {
+    pub(crate) const TOKEN: &str = "tok-7c1e55d0";
+
+    pub(crate) fn start(project: &Project, flags: &str) -> Self {
+        let mut command = project.command(&format!("mcp --http 127.0.0.1:0 {flags}"));
+        let mut child =
+            command.env("TROMMEL_MCP_TOKEN", Self::TOKEN).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+        let host = lines.find_map(|line| Some(line.split_once("http://")?.1.replace("/mcp", "")));
+        Self { host: host.expect("it says where it listens"), child }
+    }
+}
+
+impl Drop for HttpServer {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[test]
+fn http_needs_the_token_and_this_servers_host_and_origin() {
+    let project = Project::new();
+    project.run("mcp --http 127.0.0.1:0").exits(2).says("TROMMEL_MCP_TOKEN");
+    let server = HttpServer::start(&project, "");
+    let hello = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"a","version":"1"}}}"#;
+    let (ours, token) = (server.host.as_str(), HttpServer::TOKEN);
+    for (host, origin, token, status) in [
+        (ours, "", token, "200"),
+        ("localhost", "http://localhost:3000", token, "200"),
+        (ours, "", "", "401"),
+        (ours, "", &token[1..], "401"),
+        ("shop.test", "", token, "403"),
+        ("shop.test", "http://shop.test", token, "403"),
+        (ours, "https://shop.test", token, "403"),
+        (ours, "http://localhost.shop.test", token, "403"),
+        (ours, "null", token, "403"),
+    ] {
+        let origin =
+            if origin.is_empty() { String::new() } else { format!("Origin: {origin}\r\n") };
+        let request = format!(
+            "POST /mcp HTTP/1.1\r\nHost: {host}\r\n{origin}Authorization: Bearer {token}\r\n\
+             Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\
+             Content-Length: {}\r\n\r\n{hello}",
+            hello.len()
+        );
+        let mut stream = TcpStream::connect(ours).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+        let answer = BufReader::new(stream).lines().next().unwrap().unwrap();
+        assert!(answer.contains(status), "{answer}\n{request}");
+    }
 }

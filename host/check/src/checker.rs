@@ -29,6 +29,8 @@ pub struct Options {
     pub language: Option<Language>,
     /// The blocks of a language must make one program, and may not be separate examples.
     pub one_program: bool,
+    /// Leaves out the blocks that are marked `ignore`, which a model may not do with its own.
+    pub heeds_ignore: bool,
     pub install: bool,
     pub run: Option<Limits>,
     /// The judge's rubric, which may be empty.
@@ -81,8 +83,10 @@ impl Checker {
     }
 
     pub async fn check(&self, subject: Subject<'_>) -> Result<Report> {
-        let blocks = self.blocks(subject.text).await?;
-        let mut report = Report::default();
+        let mut blocks = self.blocks(subject.text).await?;
+        let ignored =
+            blocks.extract_if(.., |it| it.is_ignored && self.options.heeds_ignore).count();
+        let mut report = Report { ignored, ..Report::default() };
         for code in Code::by_language(&blocks, self.options.language, subject) {
             let evaluations = match code.language {
                 Language::Python => self.evaluate(&Python::new(&self.compiler)?, &code).await?,

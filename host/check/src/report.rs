@@ -72,6 +72,8 @@ impl Display for Evaluation {
 /// Every verdict on a text. It is empty if the text holds no code.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
+    /// How many blocks were left out, as their author asked.
+    pub ignored: usize,
     pub evaluations: Vec<Evaluation>,
     /// The code that was found, by language.
     pub code: Vec<(Language, String)>,

@@ -3,13 +3,13 @@
 mod commands;
 mod exit;
 mod flags;
+mod interrupt;
 mod progress;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
@@ -61,17 +61,20 @@ fn run(cli: Cli) -> Result<Exit> {
     if cli.verbose {
         terminal::log_guesses();
     }
-    let session = session()?;
+    let servers = Arc::<trommel_mcp::Client>::default();
+    let session = Session { servers: Some(servers.clone()), ..session()? };
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(async {
-        let interruption = tokio::spawn(interruption());
-        tokio::select! {
+        let interruption = tokio::spawn(interrupt::end_of_command());
+        let exit = tokio::select! {
             exit = cli.command.run(&session) => exit,
             _ = interruption => {
                 terminal::status("interrupted");
                 Ok(Exit::Interrupted)
             }
-        }
+        };
+        servers.close().await;
+        exit
     });
     progress::clear();
     // A read of stdin cannot be cancelled, and must not keep the process alive.
@@ -89,6 +92,7 @@ fn session() -> Result<Session> {
         cache: folder("TROMMEL_CACHE", |platform| platform.cache_dir())?,
         observer: Arc::new(progress::Terminal),
         precompiler: Some(Precompiler { program, args: vec!["precompile".into()] }),
+        servers: None,
         arguments: std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect(),
     })
 }
@@ -100,31 +104,4 @@ fn folder(variable: &str, default: fn(&dyn BaseStrategy) -> PathBuf) -> Result<P
     let platform = etcetera::choose_base_strategy()
         .with_context(|| format!("there is no home folder, and `{variable}` is not set"))?;
     Ok(default(&platform).join("trommel"))
-}
-
-/// Ends at a signal, so that the command is dropped: that stops its children and spares the output.
-async fn interruption() {
-    if signal().await.is_err() {
-        std::future::pending::<()>().await;
-    }
-    // A command that is blocked, as on a question, cannot be dropped.
-    std::thread::spawn(|| {
-        std::thread::sleep(Duration::from_secs(1));
-        std::process::exit(Exit::Interrupted as i32);
-    });
-}
-
-#[cfg(unix)]
-async fn signal() -> std::io::Result<()> {
-    let mut termination =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    tokio::select! {
-        result = tokio::signal::ctrl_c() => result,
-        _ = termination.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn signal() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

@@ -26,6 +26,11 @@ pub(crate) fn status(text: impl Display) {
     say("", &text.to_string());
 }
 
+/// Shows what a tool printed, marked so that it cannot pass for trommel's own words.
+pub(crate) fn printed(text: &str) {
+    text.lines().for_each(|line| say(style("tool: ").for_stderr().dim(), line));
+}
+
 /// Says a list of facts, in as many lines as a terminal needs to break none of them.
 pub(crate) fn summary(text: &str) {
     let Some((_, width)) = Term::stderr().size_checked().filter(|_| io::stderr().is_terminal())

@@ -38,6 +38,7 @@ static PLUGINS: &[Bundled] = &[
     Bundled { format: Some(include_str!("formats/pdf.json")), ..plugin!("pdf", Reader) },
     plugin!("read_file", Tool),
     Bundled { format: Some(include_str!("formats/workbook.json")), ..plugin!("workbook", Reader) },
+    plugin!("write_file", Tool),
 ];
 
 /// The bundled plugin called `name`.

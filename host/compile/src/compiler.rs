@@ -10,7 +10,7 @@ use crate::context::{BuildContext, Requirement};
 use crate::python::shared;
 use crate::rust::Rust;
 use crate::source::{Built, Source, without_bom};
-use crate::{Diagnostic, Diagnostics, Installed, Language, Program, Role};
+use crate::{Diagnostic, Diagnostics, Installed, Language, Program, Project, Role, project};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 
@@ -49,9 +49,7 @@ impl Compiler {
         let _waiting = self.context.observer.wait("building");
         match source.language.recipe() {
             None => self.rust.build(source).await,
-            Some(_) if source.role == Role::Reader => {
-                Ok(Err(Diagnostic::general("a reader is written in Rust").into()))
-            }
+            Some(_) if source.role == Role::Reader => Ok(Err(reader_in_rust())),
             Some(recipe) => recipe.build(&self.context, source).await,
         }
     }
@@ -72,6 +70,18 @@ impl Compiler {
         } else {
             Err(errors)
         })
+    }
+
+    /// Gets the dependencies of `project` and builds it, which runs their build scripts.
+    pub async fn build_project(&self, project: &Project) -> Result<Built> {
+        project.write_sdk()?;
+        let hash = project.hash()?;
+        let built = match project.language.recipe() {
+            None => self.rust.build_project(project).await?,
+            Some(_) if project.role == Role::Reader => return Ok(Err(reader_in_rust())),
+            Some(recipe) => recipe.build_project(&self.context, project).await?,
+        };
+        Ok(built.map(|component| project::with_hash(component, hash)))
     }
 
     /// The language of new code, unless one is asked for: Rust, if there is a compiler for it.
@@ -128,6 +138,10 @@ impl Compiler {
             Some(recipe) => recipe.install(&self.context).await,
         }
     }
+}
+
+fn reader_in_rust() -> Diagnostics {
+    Diagnostic::general("a reader is written in Rust").into()
 }
 
 fn refuse_oversized(text: &str) -> Option<Diagnostics> {

@@ -45,6 +45,16 @@ impl Diagnostic {
         diagnostic
     }
 
+    /// What a build tool printed, from its first error on.
+    pub(crate) fn of_log(log: &str) -> Self {
+        let start = if log.starts_with("error") { 0 } else { log.find("\nerror").unwrap_or(0) };
+        let rendered = log[start..].trim().to_owned();
+        Self {
+            rendered: rendered.clone(),
+            ..Self::general(rendered.lines().next().unwrap_or_default())
+        }
+    }
+
     /// Adds advice to the rendered text.
     pub fn help(mut self, help: &str) -> Self {
         self.rendered += &format!("\nhelp: {help}");
@@ -60,6 +70,12 @@ impl Diagnostics {
     /// Whether the file is free of errors.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether the file asks for a module or a package that one file cannot have.
+    pub fn want_more_files(&self) -> bool {
+        let signs = ["a plugin is one file", "in this one file", "the only crates are"];
+        self.0.iter().any(|error| signs.iter().any(|sign| error.rendered.contains(sign)))
     }
 }
 

@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use heck::ToKebabCase;
 
 use crate::interpreted::Recipe;
+use crate::project::{Files, Layout};
 use crate::texts::Texts;
 use crate::{Language, Role, python, rust, typescript};
+
+const ONLY_RUST: &str = "only a tool in Rust can export a WIT file's world";
 
 impl Language {
     /// Every language.
@@ -22,6 +26,22 @@ impl Language {
 
     pub(crate) fn recipe(self) -> Option<&'static Recipe> {
         self.texts().recipe
+    }
+
+    pub(crate) fn layout(self) -> &'static Layout {
+        &self.texts().layout
+    }
+
+    pub(crate) fn identifier(self, name: &str) -> String {
+        self.texts().identifier(name)
+    }
+
+    /// `name` as cargo, pip and npm all take it.
+    pub(crate) fn package_name(self, name: &str) -> String {
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_kebab_case();
+        let is_plain =
+            name.starts_with(char::is_alphabetic) && !self.identifier(&name).ends_with('_');
+        if is_plain { name } else { format!("plugin-{name}").to_kebab_case() }
     }
 
     /// What to tell someone before a component in this language is saved among their files.
@@ -78,12 +98,18 @@ impl Language {
             Role::Tool => self.texts().tool_template,
             Role::Reader => include_str!("rust/texts/reader.rs"),
         };
-        template.replace("TOOL_NAME", &self.texts().identifier(name))
+        template.replace("TOOL_NAME", &self.identifier(name))
     }
 
     /// A source file to start a tool from that exports the world in `wit`, the file `name`.
     pub fn skeleton(self, wit: &str, name: &str) -> Result<String> {
-        ensure!(self == Self::Rust, "only a tool in Rust can export a WIT file's world");
+        ensure!(self == Self::Rust, ONLY_RUST);
         rust::skeleton(wit, name)
+    }
+
+    /// The files of a project that exports the world at `wit`, a file or a folder.
+    pub(crate) fn world_template(self, wit: &Path) -> Result<Files> {
+        ensure!(self == Self::Rust, ONLY_RUST);
+        rust::project::world_template(wit)
     }
 }

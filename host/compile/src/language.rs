@@ -18,6 +18,8 @@ pub enum Role {
 }
 
 impl Role {
+    pub const ALL: [Self; 3] = [Self::Extractor, Self::Tool, Self::Reader];
+
     /// `extractor`, `tool` or `reader`.
     pub fn name(self) -> &'static str {
         match self {

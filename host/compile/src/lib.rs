@@ -8,6 +8,8 @@
 //! Source text is not trusted, so every program that reads it runs [`Confined`]. Those from PyPI
 //! and npm are each a pinned [`Program`].
 //!
+//! A person's [`Project`] has modules and dependencies, and is trusted as far as building it goes.
+//!
 //! The plugins that ship inside the binary are [`bundled`].
 
 mod bundled;
@@ -19,8 +21,10 @@ mod dispatch;
 mod interpreted;
 mod language;
 mod programs;
+mod project;
 mod python;
 mod rust;
+mod sections;
 mod source;
 mod texts;
 mod typescript;
@@ -32,5 +36,7 @@ pub use context::Requirement;
 pub use diagnostic::{Diagnostic, Diagnostics, Position};
 pub use language::{Language, Role};
 pub use programs::{Installed, Program, Runtime};
+pub use project::{Project, WANTED_GRANTS};
 pub use python::PydanticModel;
+pub use sections::{add_section, section};
 pub use source::{Built, Source};

@@ -3,6 +3,7 @@
 use heck::ToSnakeCase;
 
 use crate::interpreted::Recipe;
+use crate::project::Layout;
 
 /// The fixed texts that a language's module supplies.
 pub(crate) struct Texts {
@@ -22,6 +23,7 @@ pub(crate) struct Texts {
     pub(crate) caveat: Option<&'static str>,
     /// How to build it, if it is interpreted.
     pub(crate) recipe: Option<&'static Recipe>,
+    pub(crate) layout: Layout,
 }
 
 impl Texts {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
-use trommel_compile::{Bundled, Language, Role, bundled_plugins};
+use trommel_compile::{Bundled, Language, Project, Role, bundled_plugins};
 use trommel_error::{hinted, usage};
 use trommel_read::Kind;
 use trommel_schema::Schema;
@@ -41,7 +41,7 @@ impl Target {
         Ok(if bundled(&text).is_some() {
             Self::Bundled(text.into_owned())
         } else if root.join(name).is_dir() {
-            Self::Folder(name.into())
+            Self::of_folder(root, name)?
         } else if is_component {
             Self::Component(name.into())
         } else if Language::of_path(name).is_some() {
@@ -50,10 +50,19 @@ impl Target {
             let error = anyhow!("`{text}` is not an extractor");
             return Err(usage(hinted(error, "name a source file, a `.wasm` or a folder")));
         } else if root.join(&saved).is_dir() {
-            Self::Folder(saved)
+            Self::of_folder(root, &saved)?
         } else {
             Self::Folder(name.into())
         })
+    }
+
+    /// A project is its component, as no run may build it or write code into it.
+    fn of_folder(root: &Path, folder: &Path) -> Result<Self> {
+        let Some(project) = Project::find(&root.join(folder)) else {
+            return Ok(Self::Folder(folder.into()));
+        };
+        project.built()?;
+        Ok(Self::Component(folder.join(project.component_path()?.file_name().unwrap_or_default())))
     }
 
     /// `given`, or else the schema that the extractor brings.
@@ -61,6 +70,9 @@ impl Target {
         let found = match (given, self) {
             (Some(given), _) => Some(given),
             (None, Self::Folder(path)) => Folder::new(root.join(path)).schema()?,
+            (None, Self::Component(path)) if path.ends_with("extractor.wasm") => {
+                Folder::new(root.join(path).with_file_name("")).schema()?
+            }
             (None, Self::Bundled(name)) => {
                 let text = bundled(name).and_then(|plugin| plugin.schema);
                 text.map(|text| Schema::from_value(serde_json::from_str(text)?)).transpose()?

@@ -123,7 +123,9 @@ impl Drafts {
         let mut open = self.open.lock().await;
         open.get_mut(&name).context(UNKNOWN)?.save().await?;
         open.remove(&name);
-        let message = format!("saved; `trommel extract SOURCE --extractor {name}` runs it");
+        let message = format!(
+            "saved; the tool `extract` runs it with this `extractor`, as does `trommel extract SOURCE --extractor {name}`"
+        );
         Ok(Reply { message, data: json!({ "extractor": name }) })
     }
 }

@@ -1,4 +1,4 @@
-//! The toolbox over MCP, on stdio.
+//! The toolbox over MCP.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,37 +8,56 @@ use notify::{RecursiveMode, Watcher};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, Tool,
+    SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::sync::watch;
 use trommel_error::Observer;
 use trommel_journal::{Event, Run, ToolCall};
-use trommel_toolbox::{Observation, ToolSpec, Toolbox};
+use trommel_toolbox::{Observation, Toolbox};
+
+use crate::tool::describe;
+use crate::{HttpSettings, Pages};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// Copying a file makes many events. One notice follows the last.
 const SETTLING: Duration = Duration::from_millis(100);
 
-struct Server {
+/// Clones serve one toolbox to several clients.
+#[derive(Clone)]
+pub struct Server {
     toolbox: Toolbox,
     run: Run,
+    pages: Arc<Pages>,
     folder_changes: watch::Sender<()>,
 }
 
-/// Serves until the client closes stdin.
-pub async fn serve(toolbox: Toolbox, run: Run, observer: &dyn Observer) -> Result<()> {
-    let folder_changes = watch::Sender::new(());
-    let _watcher = watch_folder(&toolbox, folder_changes.clone()).inspect_err(|error| {
-        observer.warn(&format!("clients will not hear of new tools: {error:#}"))
-    });
-    let server = Server { toolbox, run, folder_changes };
-    let session =
-        server.serve(rmcp::transport::stdio()).await.context("no MCP client began a session")?;
-    session.waiting().await?;
-    Ok(())
+impl Server {
+    /// `pages` must be among the tools of `toolbox`.
+    pub fn new(toolbox: Toolbox, run: Run, pages: Arc<Pages>) -> Self {
+        Self { toolbox, run, pages, folder_changes: watch::Sender::new(()) }
+    }
+
+    /// Serves over `http` for ever, or else until the client closes stdin.
+    pub async fn start(self, http: Option<HttpSettings>, observer: &dyn Observer) -> Result<()> {
+        let _watcher =
+            watch_folder(&self.toolbox, self.folder_changes.clone()).inspect_err(|error| {
+                observer.warn(&format!("clients will not hear of new tools: {error:#}"))
+            });
+        if let Some(http) = http {
+            return http.serve(self, observer).await;
+        }
+        let session =
+            self.serve(rmcp::transport::stdio()).await.context("no MCP client began a session")?;
+        session.waiting().await?;
+        Ok(())
+    }
+}
+
+pub(crate) fn identity() -> Implementation {
+    Implementation::new("trommel", env!("CARGO_PKG_VERSION"))
 }
 
 fn watch_folder(toolbox: &Toolbox, changes: watch::Sender<()>) -> Result<impl Watcher + use<>> {
@@ -63,8 +82,7 @@ async fn next_change(changes: &mut watch::Receiver<()>) -> bool {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
-        ServerConfig::new(capabilities.build())
-            .with_server_info(Implementation::new("trommel", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities.build()).with_server_info(identity())
     }
 
     async fn list_tools(
@@ -106,7 +124,7 @@ impl ServerHandler for Server {
             duration: started.elapsed(),
         };
         self.run.record(Event::ToolCall(call));
-        Ok(result(observation).into())
+        Ok(result(self.pages.present(observation)).into())
     }
 
     /// Clients of the protocol's versions before 2026-07-28 get notices without asking.
@@ -154,28 +172,4 @@ async fn report_progress(context: &RequestContext<RoleServer>) -> std::convert::
         }
     }
     std::future::pending().await
-}
-
-/// MCP wants an object as a result, so the output schema is that of the whole observation.
-fn describe(spec: ToolSpec) -> Tool {
-    let mut data = spec.output_schema.unwrap_or_else(|| json!({}));
-    let mut observation = json!({ "type": "object", "required": ["status", "message", "data"] });
-    // References lead from the root, so what they lead to must stay there.
-    for keyword in ["$schema", "$defs", "definitions"] {
-        if let Some(value) = data.as_object_mut().and_then(|data| data.shift_remove(keyword)) {
-            observation[keyword] = value;
-        }
-    }
-    observation["properties"] = json!({
-        "status": { "enum": ["success", "error"] },
-        "message": { "type": "string" },
-        "data": { "anyOf": [data, { "type": "null" }] },
-    });
-    let mut tool = Tool::new(spec.name, spec.description, object(spec.input_schema));
-    tool.output_schema = Some(object(observation));
-    tool
-}
-
-fn object(schema: Value) -> Arc<Map<String, Value>> {
-    Arc::new(if let Value::Object(members) = schema { members } else { Map::new() })
 }

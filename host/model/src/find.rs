@@ -15,6 +15,8 @@ const MAX_NESTING: usize = 4;
 pub struct CodeBlock {
     /// The first word after the fence, in lower case. Empty if there is none.
     pub language: String,
+    /// Whether `ignore` follows the language.
+    pub is_ignored: bool,
     pub code: String,
     /// The line of the text, from 1, on which the code starts.
     pub line: usize,
@@ -57,13 +59,19 @@ fn blocks_in(text: &str, first_line: usize, nesting: usize) -> Vec<CodeBlock> {
             CodeBlockKind::Fenced(info) => (language(info), line + 1),
             CodeBlockKind::Indented => (String::new(), line),
         };
+        let is_ignored =
+            matches!(&kind, CodeBlockKind::Fenced(info) if words(info).any(|it| it == "ignore"));
         let may_wrap = matches!(&*language, "markdown" | "md")
             || (language.is_empty() && (kind.is_indented() || is_fence(&code)));
         let inner =
             (may_wrap && nesting < MAX_NESTING).then(|| blocks_in(&code, line, nesting + 1));
         match inner.filter(|inner| !inner.is_empty()) {
-            Some(inner) => blocks.extend(inner),
-            None if kind.is_fenced() => blocks.push(CodeBlock { language, code, line }),
+            Some(inner) => blocks.extend(
+                inner
+                    .into_iter()
+                    .map(|it| CodeBlock { is_ignored: is_ignored || it.is_ignored, ..it }),
+            ),
+            None if kind.is_fenced() => blocks.push(CodeBlock { language, is_ignored, code, line }),
             None => {}
         }
     }
@@ -72,9 +80,12 @@ fn blocks_in(text: &str, first_line: usize, nesting: usize) -> Vec<CodeBlock> {
 
 /// The language in tags like `Rust`, `rust,no_run`, `{.python}` and `ts title="a.ts"`.
 fn language(info: &str) -> String {
-    let mut words =
-        info.split([' ', '\t', ',', ':', '{', '}']).map(|it| it.trim_start_matches('.'));
-    words.find(|word| !word.is_empty()).unwrap_or_default().to_lowercase()
+    words(info).next().unwrap_or_default().to_lowercase()
+}
+
+fn words(info: &str) -> impl Iterator<Item = &str> {
+    let words = info.split([' ', '\t', ',', ':', '{', '}']).map(|it| it.trim_start_matches('.'));
+    words.filter(|word| !word.is_empty())
 }
 
 /// The JSON in a reply: all of it, its last block of JSON, or the longest stretch amid prose.
@@ -162,7 +173,7 @@ mod tests {
             let code = "if a < b {\n\n    c\n}\n".into();
             assert_eq!(
                 code_blocks(text),
-                [CodeBlock { language: "rust".into(), code, line }],
+                [CodeBlock { language: "rust".into(), is_ignored: false, code, line }],
                 "{text}"
             );
         }

@@ -41,7 +41,7 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
 }
 
 /// Whether `host` can only mean this machine.
-pub(crate) fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
+pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
     match host {
         Host::Domain(name) => name.as_ref() == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

@@ -123,10 +123,7 @@ impl Client {
         if let Some(pool) = pools.get(&route) {
             return Ok(pool.clone());
         }
-        // This fails only if a provider is installed already, which serves as well.
-        // The alternative, aws-lc, adds minutes to a cold build.
-        #[allow(deprecated)]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        prepare_tls();
         let mut builder = reqwest::Client::builder()
             .user_agent(Self::USER_AGENT)
             .redirect(reqwest::redirect::Policy::none())
@@ -150,4 +147,12 @@ impl std::fmt::Debug for Client {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Client").field("guard", &self.guard).finish_non_exhaustive()
     }
+}
+
+/// To be called before any `reqwest` client is made, in this crate or another.
+pub fn prepare_tls() {
+    // This fails only if a provider is installed already, which serves as well.
+    // The alternative, aws-lc, adds minutes to a cold build.
+    #[allow(deprecated)]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }

@@ -19,7 +19,8 @@ mod response;
 mod retry;
 mod secret;
 
-pub use client::Client;
+pub use address::is_loopback;
+pub use client::{Client, prepare_tls};
 pub use cookies::{Cookies, share_cookies};
 pub use error::Error;
 pub use fetch::{Fetched, Options};

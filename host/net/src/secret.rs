@@ -27,7 +27,7 @@ impl Secret {
         Ok(Self { host, header, value })
     }
 
-    pub(crate) fn attach(&self, url: &Url, headers: &mut HeaderMap) {
+    pub fn attach(&self, url: &Url, headers: &mut HeaderMap) {
         if self.host.covers(url) && (url.scheme() == "https" || self.host.port.is_some()) {
             headers.insert(&self.header, self.value.clone());
         }

@@ -128,16 +128,18 @@ fn classify(
         }
         // wasmtime does not export this error's type.
         _ if cause.contains("fuel allocated for hostcalls") => {
-            let limit = ByteSize(limits.output() as u64);
-            let message =
-                format!("exceeded the output limit, at most {limit} (an eighth of `--memory`)");
-            (Kind::Output, message, None)
+            (Kind::Output, output_limit(limits), None)
         }
         _ => match error.downcast_ref::<I32Exit>() {
             Some(I32Exit(status)) => (Kind::Trap, format!("exited with status {status}"), None),
             None => (Kind::Trap, cause, None),
         },
     }
+}
+
+pub(crate) fn output_limit(limits: &Limits) -> String {
+    let limit = ByteSize(limits.output() as u64);
+    format!("exceeded the output limit, at most {limit} (an eighth of `--memory`)")
 }
 
 /// Moves the report of a Rust panic, which precedes an `unreachable`, out of the log.

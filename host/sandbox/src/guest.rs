@@ -1,16 +1,17 @@
 //! The one way to call a guest: link it, start an instance, and call that under its limits.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use wasmtime::Store;
 use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower, Val,
 };
+use wasmtime_wasi::I32Exit;
 
 use crate::access::Permissions;
 use crate::host::{self, State};
 use crate::limits::Ration;
 use crate::meter::within;
-use crate::{Failure, FeedReader, Limits};
+use crate::{Failure, FeedReader, Limits, imports};
 
 /// Fuel between two looks at the clock: well under a millisecond of work.
 const YIELD_INTERVAL: u64 = 1_000_000;
@@ -31,8 +32,7 @@ impl Guest {
         let imports = |prefix| shape.imports(engine).any(|(name, _)| name.starts_with(prefix));
         let (metered, uses_wasi) = (imports("trommel:plugin/meter@"), imports("wasi:"));
         let linker = host::linker(engine, uses_wasi, feeds)?;
-        let pre = linker.instantiate_pre(component).map_err(anyhow::Error::from);
-        let pre = pre.context("the component imports something that trommel does not provide")?;
+        let pre = linker.instantiate_pre(component).map_err(imports::explain)?;
         Ok(Self { pre, metered, uses_wasi })
     }
 
@@ -104,6 +104,23 @@ impl Running {
             let mut results = vec![Val::Bool(false); function.ty(&*store).results().len()];
             function.call_async(store, parameters, &mut results).await?;
             Ok(results.pop())
+        };
+        metered(&mut self.store, &self.limits, vec![self.ration.fuel(size)], call).await
+    }
+
+    /// Calls `wasi:cli/run` with so many bytes to read, and gives the exit code.
+    pub(crate) async fn call_command(
+        &mut self,
+        export: ComponentExportIndex,
+        size: usize,
+    ) -> Result<i32, Failure> {
+        let instance = self.instance;
+        let call = async |store: &mut Store<State>| {
+            let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut *store, export)?;
+            match run.call_async(store, ()).await {
+                Ok((result,)) => Ok(result.is_err().into()),
+                Err(error) => error.downcast::<I32Exit>().map(|exit| exit.0),
+            }
         };
         metered(&mut self.store, &self.limits, vec![self.ration.fuel(size)], call).await
     }

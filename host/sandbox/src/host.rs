@@ -5,10 +5,13 @@ use wasmtime::{Engine, Result, Store, StoreContextMut};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
+use crate::access::config::Config;
+use crate::access::keyvalue::KeyValue;
 use crate::access::{self, Denials, Files, Outbound, Permissions};
 use crate::log::Log;
 use crate::memory::MemoryBudget;
 use crate::meter::Meter;
+use crate::streams::Streams;
 use crate::{Denial, Limits, is_variable};
 
 const DIAGNOSTICS: &str = "trommel:plugin/diagnostics@1.0.0";
@@ -27,6 +30,8 @@ pub(crate) struct State {
     pub(crate) log: Log,
     pub(crate) table: ResourceTable,
     pub(crate) files: Files,
+    pub(crate) config: Config,
+    pub(crate) key_value: Option<KeyValue>,
     pub(crate) denials: Denials,
     memory: MemoryBudget,
     wasi: WasiCtx,
@@ -36,15 +41,30 @@ pub(crate) struct State {
 
 impl State {
     pub(crate) fn store(engine: &Engine, limits: &Limits, access: Permissions) -> Store<Self> {
-        let Permissions { mut wasi, files, outbound, denials } = access;
+        let Permissions { mut wasi, files, outbound, config, key_value, streams, denials } = access;
         let meter = Meter::default();
         let log = Log::new(meter.progress.clone());
-        let wasi = wasi.stdout(log.clone()).stderr(log.clone()).build();
+        let wasi = match streams {
+            Some(Streams { stdout, stderr }) => wasi.stdout(stdout).stderr(stderr).build(),
+            None => wasi.stdout(log.clone()).stderr(log.clone()).build(),
+        };
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let (memory, http) = (MemoryBudget::new(limits.memory), WasiHttpCtx::new());
 
-        let state = Self { meter, log, table, files, denials, memory, wasi, http, outbound };
+        let state = Self {
+            meter,
+            log,
+            table,
+            files,
+            config,
+            key_value,
+            denials,
+            memory,
+            wasi,
+            http,
+            outbound,
+        };
         let mut store = Store::new(engine, state);
         store.limiter(|state| &mut state.memory);
         store.set_max_component_handles(MAX_HANDLES);
@@ -80,9 +100,7 @@ pub(crate) fn linker(
             .func_wrap_async("parse", move |_, feed| Box::new(parse(read, feed)))?;
     }
     if wasi {
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-        access::watch_files(&mut linker)?;
+        access::add_to_linker(&mut linker)?;
     }
     Ok(linker)
 }

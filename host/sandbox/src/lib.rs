@@ -19,24 +19,28 @@ mod extractor;
 mod failure;
 mod guest;
 mod host;
+mod imports;
 mod limits;
 mod log;
 mod memory;
 mod meter;
 mod plugin;
 mod precompile;
+mod preview1;
 mod reader;
 mod sandbox;
+mod streams;
 
-pub use access::{Denial, Grants, SecretGrant, is_variable, resolve};
+pub use access::{Denial, Grants, SecretGrant, is_key, is_variable, resolve};
 pub use extractor::{Extraction, Extractor, InputResult};
 pub use failure::{Failure, FailureKind};
 pub use host::FeedReader;
+pub use imports::interface_names;
 pub use limits::Limits;
-pub use plugin::{Called, Description, Plugin, Reply, ToolSpec};
+pub use plugin::{Annotations, Call, Called, Description, Plugin, Reply, ToolSpec};
 pub use precompile::{Precompiler, precompile};
 pub use reader::{Contents, Part, Reader};
-pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox};
+pub use sandbox::{MAX_COMPONENT_BYTES, Sandbox, as_component};
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

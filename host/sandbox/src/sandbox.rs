@@ -1,5 +1,6 @@
 //! From a component's bytes to something callable.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use wasmtime::component::Component;
 
 use crate::extractor::script;
 use crate::guest::Guest;
-use crate::{Extractor, FeedReader, Plugin, Precompiler, Reader, cache, engine};
+use crate::{Extractor, FeedReader, Plugin, Precompiler, Reader, cache, engine, imports, preview1};
 
 /// The largest component that is loaded. One that holds CPython is about 20 MB.
 pub const MAX_COMPONENT_BYTES: u64 = 256 << 20;
@@ -56,14 +57,15 @@ impl Sandbox {
         Reader::new(Guest::link(&self.load(wasm).await?, None)?)
     }
 
-    /// Fails if `wasm` is not a component, or imports what is not on offer. `wit` may supply the
-    /// doc comments that it lacks.
+    /// Fails if `wasm` is neither a component nor a preview 1 module, or imports what is not on
+    /// offer. `wit` may supply the doc comments that it lacks.
     pub async fn load_plugin(
         &self,
         wasm: &[u8],
         wit: Option<&str>,
         feeds: FeedReader,
     ) -> Result<Plugin> {
+        let wasm = &*as_component(wasm).await?;
         Plugin::new(Guest::link(&self.load(wasm).await?, Some(feeds))?, wasm, wit).await
     }
 
@@ -74,6 +76,7 @@ impl Sandbox {
         if let Some(component) = entry.as_ref().and_then(|entry| entry.load(&self.engine)) {
             return Ok(component);
         }
+        imports::refuse_wasi_3(wasm)?;
         let code = self.compile(wasm).await.context("the component cannot be compiled")?;
         let engine = self.engine.clone();
         spawn_blocking(move || {
@@ -96,6 +99,15 @@ impl Sandbox {
         let (engine, wasm) = (self.engine.clone(), wasm.to_vec());
         Ok(spawn_blocking(move || engine.precompile_component(&wasm)).await??)
     }
+}
+
+/// `wasm`, made a component if it is a WASI preview 1 module.
+pub async fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if !Parser::is_core_wasm(wasm) {
+        return Ok(wasm.into());
+    }
+    let module = wasm.to_vec();
+    Ok(spawn_blocking(move || preview1::adapt(&module)).await??.into())
 }
 
 fn check_header(wasm: &[u8]) -> Result<()> {

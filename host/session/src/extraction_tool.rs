@@ -1,13 +1,13 @@
 //! Extraction as a tool, for an agent or an MCP client.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use futures::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use trommel_extract::{Host, Job, Output, Report, Settings, Target};
+use trommel_extract::{Folder, Host, Job, Output, Report, Settings, Target};
 use trommel_fetch::Access;
 use trommel_journal::Status;
 use trommel_read::Kind;
@@ -21,6 +21,8 @@ use crate::session::Session;
 
 const DEFAULT_INPUTS: u64 = 100;
 const MOST_RECORDS: usize = 1000;
+const SAVED: &str = "extractors";
+const OWN: &str = ".trommel/extractors";
 
 /// Reads only what the bundled tools may. The extractors that it writes stay beside the journal,
 /// since it has no grant to write anywhere else.
@@ -89,6 +91,13 @@ impl SourceArguments {
     }
 }
 
+#[derive(Deserialize)]
+struct Arguments {
+    extractor: Option<PathBuf>,
+    #[serde(flatten)]
+    source: SourceArguments,
+}
+
 impl NativeTool for ExtractionTool {
     fn spec(&self) -> ToolSpec {
         spec()
@@ -140,14 +149,53 @@ fn spec() -> ToolSpec {
 }
 
 impl ExtractionTool {
-    async fn extract(&self, arguments: SourceArguments, grants: &Grants) -> Result<Reply> {
+    /// Only a folder in [`SAVED`], since any other path would be read without a grant.
+    fn saved(&self, name: &Path) -> Result<Target> {
+        let name = name.strip_prefix(SAVED).unwrap_or(name);
+        let path = Path::new(SAVED).join(name);
+        let is_plain = matches!(Vec::from_iter(name.components())[..], [Component::Normal(_)]);
+        ensure!(
+            is_plain && self.host.root.join(&path).is_dir(),
+            "there is no extractor `{}` in `{SAVED}/`",
+            name.display()
+        );
+        Target::named(&self.host.root, &path)
+    }
+
+    /// The folders in `parent` that hold an extractor for `schema`.
+    fn written_for(&self, schema: &Schema, parent: &str) -> Vec<PathBuf> {
+        let folders =
+            std::fs::read_dir(self.host.root.join(parent)).into_iter().flatten().flatten();
+        let fits = |path| {
+            Folder::new(path).saved_manifest().is_ok_and(|it| it.schema_hash() == schema.hash())
+        };
+        folders
+            .filter(|it| fits(it.path()))
+            .map(|it| Path::new(parent).join(it.file_name()))
+            .collect()
+    }
+
+    fn target(&self, named: Option<&Path>, schema: Option<&Schema>) -> Result<Target> {
+        Ok(match (named, schema) {
+            (Some(name), _) => self.saved(name)?,
+            (None, None) => Target::Bundled("article".into()),
+            // Without a model nothing can be written, but the caller may have done that itself.
+            (None, Some(schema)) => match &self.written_for(schema, SAVED)[..] {
+                [only] if self.host.model.is_none() && self.written_for(schema, OWN).is_empty() => {
+                    Target::Folder(only.clone())
+                }
+                _ => Target::Within(OWN.into()),
+            },
+        })
+    }
+
+    async fn extract(&self, arguments: Arguments, grants: &Grants) -> Result<Reply> {
+        let Arguments { extractor, source: arguments } = arguments;
         let schema = arguments.schema()?;
         let mut sources = arguments.sources(&self.session, self.settings.limits, grants).await?;
         sources.options.limit = arguments.limit.or(Some(DEFAULT_INPUTS));
-        let target = match schema {
-            Some(_) => Target::Within(".trommel/extractors".into()),
-            None => Target::Bundled("article".into()),
-        };
+        let target = self.target(extractor.as_deref(), schema.as_ref())?;
+        let frozen = self.settings.frozen || matches!(target, Target::Folder(_));
         let (sender, mut receiver) = tokio::sync::mpsc::channel(MOST_RECORDS);
         let job = Job {
             sources,
@@ -155,7 +203,7 @@ impl ExtractionTool {
             schema_file: None,
             target,
             output: Output { channel: Some(sender), ..Output::default() },
-            settings: self.settings.clone(),
+            settings: Settings { frozen, ..self.settings.clone() },
         };
         let mut report = Report::default();
         let mut records = Vec::new();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
-use trommel_compile::{Bundled, Language, Role, Source, bundled_plugins};
+use trommel_compile::{Bundled, Language, Project, Role, Source, bundled_plugins};
 use trommel_error::{Hint, render};
 use trommel_read::{Contents, Convert, Format, Plugin, Plugins};
 use trommel_sandbox::{FailureKind, Limits, Reader, Sandbox};
@@ -73,6 +73,9 @@ impl Session {
 
     /// The component that a `.wasm`, a source file or a reader's folder is.
     async fn component(&self, path: &Path) -> Result<Vec<u8>> {
+        if let Some(project) = Project::find(path) {
+            return project.built();
+        }
         let in_folder = path.join(Language::Rust.file_name(Role::Reader));
         let path = if path.is_dir() { &in_folder } else { path };
         let bytes = fs::read(path).hint("`trommel new reader NAME` starts a reader")?;

@@ -13,7 +13,7 @@ use trommel_net::Client;
 use trommel_read::Plugins;
 use trommel_sandbox::{Limits, Precompiler, Sandbox};
 use trommel_source::{Options, Sources};
-use trommel_toolbox::{Grants, NativeTool, Settings, Toolbox};
+use trommel_toolbox::{Grants, NativeTool, ServerClient, Settings, Toolbox};
 
 #[derive(Clone)]
 pub struct Session {
@@ -26,6 +26,8 @@ pub struct Session {
     pub cache: PathBuf,
     pub observer: Arc<dyn Observer>,
     pub precompiler: Option<Precompiler>,
+    /// Without it, the toolbox leaves MCP servers out.
+    pub servers: Option<Arc<dyn ServerClient>>,
     /// The command line, for the journal.
     pub arguments: Vec<String>,
 }
@@ -67,7 +69,15 @@ impl Session {
         native: Vec<Arc<dyn NativeTool>>,
     ) -> Result<Toolbox> {
         let (home, cache, sandbox) = (self.home.clone(), self.cache.clone(), self.sandbox()?);
-        Toolbox::new(Settings { home, cache, sandbox, limits, grants, native })
+        Toolbox::new(Settings {
+            home,
+            cache,
+            sandbox,
+            limits,
+            grants,
+            native,
+            servers: self.servers.clone(),
+        })
     }
 
     pub async fn start_run(&self, command: &str) -> Result<Run> {

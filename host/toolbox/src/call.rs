@@ -3,11 +3,12 @@
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 use trommel_error::Hint;
-use trommel_sandbox::{Called, Denial, Grants};
+use trommel_sandbox::{Call, Called, Denial, Grants};
 use trommel_schema::Schema;
 
+use crate::names::Held;
 use crate::provider::Code;
-use crate::{Component, Listing, Observation, Origin, Refusal, Tool, Toolbox, grants};
+use crate::{Component, Listing, Observation, Origin, Refusal, Tool, Toolbox, arguments, grants};
 
 impl Toolbox {
     /// Calls the tool `name`. Dropping the future stops the call.
@@ -28,7 +29,10 @@ impl Toolbox {
                 &denial,
                 &format!("the operator can allow it with `{command}`"),
             );
-            observation.refusal = Some(Refusal { denial, grants });
+            // A yes cannot say what a setting's value is.
+            if !matches!(denial, Denial::Config(_)) {
+                observation.refusal = Some(Refusal { denial, grants });
+            }
         }
         observation
     }
@@ -42,8 +46,12 @@ impl Toolbox {
         arguments: &Value,
         grants: &Grants,
     ) -> Result<Observation> {
-        let listing =
-            Listing::new(&[self.inspect(component).await?], Vec::new(), |_| grants.clone());
+        let listing = Listing::new(
+            &[self.inspect(component).await?],
+            Vec::new(),
+            &mut Held::default(),
+            |_| grants.clone(),
+        );
         let tool = match (name, &listing.tools[..]) {
             (None, [only]) => only,
             (None, _) => listing.find(&component.name).hint("choose one with `--tool`")?,
@@ -62,7 +70,9 @@ impl Toolbox {
 
     async fn run(&self, tool: &Tool, arguments: &Value) -> (Observation, Option<Denial>) {
         match self.dispatch(tool, arguments).await {
-            Ok(Called { result, denial }) => (result.map_or_else(Into::into, Into::into), denial),
+            Ok(Called { result, denial, printed }) => {
+                (Observation { printed, ..result.map_or_else(Into::into, Into::into) }, denial)
+            }
             Err(error) => {
                 let denial = Denial::behind(&error);
                 (error.into(), denial)
@@ -74,32 +84,36 @@ impl Toolbox {
         let Tool { provider, grants, own_name, .. } = tool;
         let settings = &self.0.settings;
         self.vet(grants)?;
-        match &provider.code {
-            Code::Native(native) => {
-                let reply = native.call(checked(tool, arguments)?, grants).await?;
-                Ok(Called { result: Ok(reply), denial: None })
+        let mut arguments = arguments.clone();
+        arguments::adapt(&mut arguments, &tool.spec.input_schema);
+        let reply = match &provider.code {
+            Code::Native(native) => native.call(checked(tool, arguments)?, grants).await?,
+            Code::Server(server) => {
+                let timeout = settings.limits.timeout;
+                self.server_client()?.call(server, grants, own_name, arguments, timeout).await?
             }
             Code::Guest(guest) => {
                 let plugin = guest.plugin(&provider.summary.hash, &settings.sandbox).await?;
-                let arguments = if plugin.checks_arguments() {
-                    arguments.clone()
-                } else {
-                    checked(tool, arguments)?
-                };
-                plugin.call(own_name, &arguments, grants, &settings.limits).await
+                let arguments =
+                    &if plugin.checks_arguments() { arguments } else { checked(tool, arguments)? };
+                let store =
+                    (tool.origin == Origin::Installed).then(|| self.store_path(&tool.plugin));
+                let (store, limits) = (store.as_deref(), &settings.limits);
+                return plugin
+                    .call(Call { name: own_name, arguments, grants, store, limits })
+                    .await;
             }
-        }
+        };
+        Ok(Called { result: Ok(reply), denial: None, printed: String::new() })
     }
 }
 
 /// `arguments` with their defaults, if they fit the tool's schema.
-fn checked(tool: &Tool, arguments: &Value) -> Result<Value> {
+fn checked(tool: &Tool, arguments: Value) -> Result<Value> {
     match Schema::from_value(tool.spec.input_schema.clone()) {
-        Ok(schema) => {
-            schema.check_value(arguments.clone()).map_err(|why| anyhow!("bad arguments: {why}"))
-        }
+        Ok(schema) => schema.check_value(arguments).map_err(|why| anyhow!("bad arguments: {why}")),
         // Not every schema is one for records. The tool then has to check for itself.
-        Err(_) => Ok(arguments.clone()),
+        Err(_) => Ok(arguments),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finding the bundled and installed plugins, and remembering what each offers.
+//! Finding the bundled and installed plugins and servers, and remembering what each offers.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
@@ -13,8 +13,9 @@ use tokio::sync::Mutex;
 use trommel_compile::{Role, bundled_plugins};
 use trommel_sandbox::Sandbox;
 
-use crate::provider::{Component, Location, Origin, Provider};
+use crate::provider::{Location, Origin, Provider};
 use crate::source::{Found, ToolSource};
+use crate::{Component, Receipt, server};
 
 /// Part of every key, so that another version of trommel asks again.
 const FORMAT: &str = concat!("1/", env!("CARGO_PKG_VERSION"));
@@ -23,6 +24,7 @@ pub(crate) struct Catalog {
     folder: PathBuf,
     summaries: PathBuf,
     sandbox: Sandbox,
+    has_servers: bool,
     /// What the last scan found, by key.
     seen: Mutex<HashMap<String, Found>>,
 }
@@ -42,15 +44,15 @@ impl ToolSource for Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn new(folder: PathBuf, cache: &Path, sandbox: &Sandbox) -> Self {
+    pub(crate) fn new(folder: PathBuf, cache: &Path, sandbox: &Sandbox, has_servers: bool) -> Self {
         let (summaries, sandbox) = (cache.join("tools"), sandbox.clone());
-        Self { folder, summaries, sandbox, seen: Mutex::default() }
+        Self { folder, summaries, sandbox, has_servers, seen: Mutex::default() }
     }
 
     async fn find_all(&self) -> Result<Vec<Found>> {
-        let installed = self.installed();
-        let installed =
-            installed.with_context(|| format!("cannot read `{}`", self.folder.display()))?;
+        let files =
+            self.files().with_context(|| format!("cannot read `{}`", self.folder.display()))?;
+        let installed = files.iter().filter_map(|path| plugin_at(path));
         let mut seen = self.seen.lock().await;
         let candidates = bundled().chain(installed).map(|candidate| {
             let known = seen.get(&candidate.key).cloned();
@@ -60,23 +62,22 @@ impl Catalog {
         let found: Vec<_> =
             stream::iter(candidates.collect::<Vec<_>>()).buffered(width).collect().await;
         *seen = found.iter().cloned().collect();
-        Ok(found.into_iter().map(|(_, found)| found).collect())
+        let servers = files.iter().filter(|_| self.has_servers).filter_map(|path| server_at(path));
+        Ok(found.into_iter().map(|(_, found)| found).chain(servers).collect())
     }
 
-    fn installed(&self) -> io::Result<Vec<Candidate>> {
+    fn files(&self) -> io::Result<Vec<PathBuf>> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?,
         };
         let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        paths.retain(|path| is_plugin(path));
+        // Hidden files are those that editors, copies in progress and macOS leave around.
+        paths.retain(|path| {
+            path.file_name().is_some_and(|it| !it.as_encoded_bytes().starts_with(b"."))
+        });
         paths.sort();
-        let candidate = |path: PathBuf| {
-            let stamps = [stamp(&path), stamp(&path.with_extension("wit"))];
-            let key = key(format!("{path:?} {stamps:?}").as_bytes());
-            Candidate { key, location: Location::File(path), origin: Origin::Installed }
-        };
-        Ok(paths.into_iter().map(candidate).collect())
+        Ok(paths)
     }
 
     async fn find(&self, candidate: Candidate, known: Option<Found>) -> (String, Found) {
@@ -117,10 +118,17 @@ fn bundled() -> impl Iterator<Item = Candidate> {
     BUNDLED.iter().cloned()
 }
 
-/// Hidden files are those that editors, copies in progress and macOS leave around.
-fn is_plugin(path: &Path) -> bool {
-    let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !hidden && path.extension().is_some_and(|extension| extension == "wasm")
+fn plugin_at(path: &Path) -> Option<Candidate> {
+    (path.extension()? == "wasm").then(|| {
+        let stamps = [stamp(path), stamp(&path.with_extension("wit")), stamp(&Receipt::path(path))];
+        let key = key(format!("{path:?} {stamps:?}").as_bytes());
+        Candidate { key, location: Location::File(path.into()), origin: Origin::Installed }
+    })
+}
+
+fn server_at(path: &Path) -> Option<Found> {
+    let name = path.file_name()?.to_str()?.strip_suffix(server::SUFFIX)?;
+    Some(server::read(path, name).map(Arc::new).map_err(|error| trommel_error::render(&error)))
 }
 
 fn key(identity: &[u8]) -> String {

@@ -30,7 +30,7 @@ impl Holder {
         let name = provider.name.clone();
         match provider.origin {
             Origin::Bundled => Some(Self::Bundled(name)),
-            Origin::Installed => {
+            Origin::Installed | Origin::Mcp => {
                 Some(Self::Installed { name, hash: provider.summary.hash.clone() })
             }
             Origin::Temporary => None,
@@ -70,10 +70,11 @@ impl Stored {
     /// A warning if another file had grants under this provider's name.
     pub(crate) fn lapsed(&self, provider: &Provider) -> Option<String> {
         let name = &provider.name;
-        let pinned = self.installed.get(name).filter(|_| provider.origin == Origin::Installed)?;
+        let pinned = self.installed.get(name).filter(|_| provider.origin.is_added())?;
         (pinned.blake3 != provider.summary.hash).then(|| {
             let command = command(name, &pinned.grants);
-            format!("`{name}.wasm` has changed and so lost its grants\nhint: if you trust the new file, run `{command}`")
+            let file = provider.file_name();
+            format!("`{file}` has changed and so lost its grants\nhint: if you trust the new file, run `{command}`")
         })
     }
 

@@ -8,8 +8,9 @@ use trommel_error::{clip, hinted};
 use trommel_sandbox::{Grants, ToolSpec};
 
 use crate::grants::Holder;
-use crate::names::{self, Claim};
-use crate::provider::{Origin, Provider};
+use crate::names::{self, Claim, Held};
+use crate::provider::{Code, Origin, Provider};
+use crate::{Endpoint, describe};
 
 /// How many names an error about an unknown one offers.
 const SUGGESTIONS: usize = 20;
@@ -32,6 +33,12 @@ pub struct Tool {
     pub plugin: String,
     pub origin: Origin,
     pub grants: Grants,
+    /// The URL or command that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// What that URL was pinned to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
     /// What its plugin calls it.
     #[serde(skip)]
     pub(crate) own_name: String,
@@ -40,6 +47,18 @@ pub struct Tool {
 }
 
 impl Tool {
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        self.plugin == name || [name, &name.replace('-', "_")].contains(&self.spec.name.as_str())
+    }
+
+    /// Its server, if it has one.
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        match &self.provider.code {
+            Code::Server(endpoint) => Some(endpoint),
+            _ => None,
+        }
+    }
+
     pub(crate) fn holder(&self) -> Result<Holder> {
         let name = &self.spec.name;
         Holder::of(&self.provider)
@@ -51,6 +70,7 @@ impl Listing {
     pub(crate) fn new(
         providers: &[Arc<Provider>],
         mut warnings: Vec<String>,
+        held: &mut Held,
         grants: impl Fn(&Provider) -> Grants,
     ) -> Self {
         let mut tools = Vec::new();
@@ -59,11 +79,19 @@ impl Listing {
             warnings.extend(
                 description.omissions.iter().map(|why| format!("in `{plugin}.wasm`, {why}")),
             );
+            let grants = grants(provider);
+            let pulled = provider.summary.receipt.as_ref().filter(|it| it.digest.is_some());
+            let source = match &provider.code {
+                Code::Server(endpoint) => Some(endpoint.to_string()),
+                _ => pulled.map(|it| trommel_error::without_credentials(&it.source).into()),
+            };
             tools.extend(description.tools.iter().map(|spec| Tool {
-                spec: spec.clone(),
+                spec: describe::complete(spec.clone(), provider, &grants),
                 plugin: plugin.clone(),
                 origin: provider.origin,
-                grants: grants(provider),
+                grants: grants.clone(),
+                source: source.clone(),
+                digest: pulled.and_then(|it| it.digest.clone()),
                 own_name: spec.name.clone(),
                 provider: provider.clone(),
             }));
@@ -71,7 +99,7 @@ impl Listing {
         let claims: Vec<_> = (tools.iter())
             .map(|tool| Claim { plugin: &tool.plugin, tool: &tool.own_name, origin: tool.origin })
             .collect();
-        let (names, renamed) = names::assign(&claims);
+        let (names, renamed) = names::assign(&claims, held);
         warnings.extend(renamed);
         tools.iter_mut().zip(names).for_each(|(tool, name)| tool.spec.name = name);
         tools.sort_by(|a, b| a.spec.name.cmp(&b.spec.name));
@@ -85,9 +113,18 @@ impl Listing {
     }
 
     /// The tool called `name`, or else a tool of the plugin called that.
-    pub(crate) fn find_plugin(&self, name: &str) -> Result<&Tool> {
+    pub fn find_plugin(&self, name: &str) -> Result<&Tool> {
         self.find(name)
             .or_else(|error| self.tools.iter().find(|tool| tool.plugin == name).ok_or(error))
+    }
+
+    /// The tools of the plugin or server `name` in the tools folder.
+    pub(crate) fn added(&self, name: &str) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(move |tool| tool.plugin == name && tool.origin.is_added())
+    }
+
+    pub(crate) fn grants_of(&self, name: &str) -> Grants {
+        self.added(name).next().map(|tool| tool.grants.clone()).unwrap_or_default()
     }
 
     /// A warning if these tools together could send the contents of files elsewhere.

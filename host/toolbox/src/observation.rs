@@ -16,6 +16,9 @@ pub struct Observation {
     /// Set if a grant would have helped. The message says so too.
     #[serde(skip)]
     pub refusal: Option<Refusal>,
+    /// What a call that succeeded printed. It is for the operator, and costs a model nothing.
+    #[serde(skip)]
+    pub printed: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,11 +38,17 @@ pub struct Refusal {
 
 impl Observation {
     pub fn success(message: impl Into<String>, data: Value) -> Self {
-        Self { status: Status::Success, message: message.into(), data, refusal: None }
+        Self {
+            status: Status::Success,
+            message: message.into(),
+            data,
+            refusal: None,
+            printed: String::new(),
+        }
     }
 
     pub fn error(message: impl Into<String>) -> Self {
-        Self { status: Status::Error, message: message.into(), data: Value::Null, refusal: None }
+        Self { status: Status::Error, ..Self::success(message, Value::Null) }
     }
 
     pub fn is_error(&self) -> bool {

@@ -1,79 +1,35 @@
-//! One source of tools: a component, or host code.
+//! One source of tools: a component, an MCP server, or host code.
 
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use bytes::Bytes;
-use bytesize::ByteSize;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
-use trommel_sandbox::{Description, MAX_COMPONENT_BYTES, Plugin, Sandbox};
+use trommel_sandbox::{Description, Plugin, Sandbox};
 
-use crate::NativeTool;
+use crate::component::stem;
+use crate::{Component, Endpoint, NativeTool, Receipt, server};
 
-/// Where a tool comes from. Of tools that want the same name, the earliest origin keeps it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// Where a tool comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// Part of trommel.
     Bundled,
     /// A file in the tools folder.
     Installed,
+    /// An MCP server that the tools folder names. It runs outside the sandbox.
+    Mcp,
     /// Added for this session only. It can have no grants.
     Temporary,
 }
 
-/// A plugin's code.
-#[derive(Clone)]
-pub struct Component {
-    /// What its file is called, without `.wasm`.
-    pub name: String,
-    pub wasm: Bytes,
-    /// A WIT file with doc comments for it.
-    pub wit: Option<String>,
-}
-
-impl Component {
-    pub fn new(name: impl Into<String>, wasm: impl Into<Bytes>) -> Self {
-        Self { name: name.into(), wasm: wasm.into(), wit: None }
+impl Origin {
+    /// Whether it is a file in the tools folder.
+    pub fn is_added(self) -> bool {
+        matches!(self, Self::Installed | Self::Mcp)
     }
-
-    /// Reads `NAME.wasm`, and `NAME.wit` if that lies beside it.
-    pub fn read(path: &Path) -> Result<Self> {
-        let cannot_read = |path: &Path| format!("cannot read `{}`", path.display());
-        let metadata = fs::metadata(path).with_context(|| cannot_read(path))?;
-        ensure!(metadata.is_file(), "`{}` is not a file", path.display());
-        let limit = ByteSize(MAX_COMPONENT_BYTES);
-        ensure!(metadata.len() <= limit.0, "`{}` is larger than {limit}", path.display());
-        let wasm = fs::read(path).with_context(|| cannot_read(path))?;
-        let beside = path.with_extension("wit");
-        let wit = match fs::read_to_string(&beside) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            read => Some(read.with_context(|| cannot_read(&beside))?),
-        };
-        Ok(Self { wit, ..Self::new(stem(path), wasm) })
-    }
-
-    pub(crate) fn hash(&self) -> String {
-        blake3::hash(&self.wasm).to_string()
-    }
-
-    async fn load(&self, sandbox: &Sandbox) -> Result<Plugin> {
-        sandbox.load_plugin(&self.wasm, self.wit.as_deref(), read_feed).await
-    }
-}
-
-pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn read_feed(body: &[u8], url: Option<&str>, content_type: Option<&str>) -> Result<String> {
-    let feed =
-        trommel_read::feed::parse(body, url, trommel_read::Labels { stated: None, content_type })?;
-    Ok(serde_json::to_string(&feed.entries)?)
 }
 
 /// Where a component's bytes are.
@@ -104,6 +60,8 @@ impl Location {
 pub(crate) struct Summary {
     pub(crate) hash: String,
     pub(crate) description: Description,
+    #[serde(default)]
+    pub(crate) receipt: Option<Receipt>,
 }
 
 pub(crate) struct Provider {
@@ -116,6 +74,7 @@ pub(crate) struct Provider {
 pub(crate) enum Code {
     Native(Arc<dyn NativeTool>),
     Guest(Guest),
+    Server(Endpoint),
 }
 
 /// A component that is loaded when it is first called.
@@ -125,11 +84,16 @@ pub(crate) struct Guest {
 }
 
 impl Provider {
+    pub(crate) fn file_name(&self) -> String {
+        let suffix = if self.origin == Origin::Mcp { server::SUFFIX } else { ".wasm" };
+        format!("{}{suffix}", self.name)
+    }
+
     pub(crate) fn native(tool: Arc<dyn NativeTool>) -> Self {
         let spec = tool.spec();
         let name = spec.name.clone();
         let description = Description { tools: vec![spec], omissions: Vec::new() };
-        let summary = Summary { hash: String::new(), description };
+        let summary = Summary { hash: String::new(), description, receipt: None };
         Self { name, origin: Origin::Bundled, summary, code: Code::Native(tool) }
     }
 
@@ -151,8 +115,13 @@ impl Provider {
         sandbox: &Sandbox,
     ) -> Result<Self> {
         let component = location.read()?;
-        let description = component.load(sandbox).await?.describe().await?;
-        Ok(Self::known(location, origin, Summary { hash: component.hash(), description }))
+        let receipt = match &location {
+            Location::File(path) => Receipt::beside(path)?,
+            Location::Memory(_) => None,
+        };
+        receipt.as_ref().map_or(Ok(()), |receipt| receipt.check(&component))?;
+        let description = component.load(sandbox).await?.describe(&component.name).await?;
+        Ok(Self::known(location, origin, Summary { hash: component.hash(), description, receipt }))
     }
 }
 

@@ -1,7 +1,11 @@
-from wit_world.imports.access import Body, Body_Bytes, Body_Text
+from __future__ import annotations
+
+from wit_world.imports import access
 
 from ._bridge import string
 
 
-def body_of(contents: str | bytes) -> Body:
-    return Body_Bytes(contents) if isinstance(contents, bytes) else Body_Text(string(contents))
+def body_of(contents: str | bytes) -> access.Body:
+    if isinstance(contents, bytes):
+        return access.Body_Bytes(contents)
+    return access.Body_Text(string(contents))

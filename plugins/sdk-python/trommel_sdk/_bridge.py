@@ -1,11 +1,14 @@
 """Calls the components that are composed with the interpreter."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from componentize_py_types import Err
 
+T = TypeVar("T")
 
-def ask[T](error: type[Exception], function: Callable[..., T], *arguments: object) -> T:
+
+def ask(error: type[Exception], function: Callable[..., T], *arguments: object) -> T:
     """Calls an import, and raises its failure as `error`."""
     try:
         return function(*arguments)

@@ -19,6 +19,8 @@ def _plain(value: Any) -> object:
             return value.text()
         case date() | time():
             return value.isoformat().replace("+00:00", "Z")
+        case bytes():
+            return list(value)
         case Decimal():
             return float(value)
         case Enum():

@@ -1,12 +1,14 @@
 """Reads HTML the way a person sees it, through the helpers of the Rust SDK."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable
 from typing import Any
 
 from wit_world.imports import page
 
-from ._bridge import ask, string
+from ._bridge import T, ask, string
 
 _parsed = False
 
@@ -19,7 +21,7 @@ class Element:
     def __init__(self, number: int) -> None:
         self._number = number
 
-    def _ask[T](self, function: Callable[..., T], *arguments: str) -> T:
+    def _ask(self, function: Callable[..., T], *arguments: str) -> T:
         return ask(ValueError, function, self._number, *map(string, arguments))
 
     def _find(self, function: Callable[..., int | None], *arguments: str) -> Element | None:

@@ -18,6 +18,7 @@ class Shape(NamedTuple):
     parsed_as: type | tuple[type, ...] = object
 
 
+BYTE = {"type": "integer", "minimum": 0, "maximum": 255}
 SIMPLE = {
     Any: Shape({}),
     object: Shape({}),
@@ -26,6 +27,7 @@ SIMPLE = {
     int: Shape({"type": "integer"}, int, int),
     float: Shape({"type": "number"}, float, (int, float)),
     str: Shape({"type": "string"}, str, str),
+    bytes: Shape({"type": "array", "items": BYTE}, bytes, list),
     date: Shape({"type": "string", "format": "date"}, date.fromisoformat, str),
     datetime: Shape({"type": "string", "format": "date-time"}, datetime.fromisoformat, str),
 }
@@ -106,7 +108,7 @@ def _union(members: list[Shape]) -> Shape:
             if isinstance(value, member.parsed_as):
                 try:
                     return member.read(value)
-                except KeyError, TypeError, ValueError:
+                except (KeyError, TypeError, ValueError):
                     continue
         return value
 

@@ -24,5 +24,5 @@ def list(folder: str) -> builtins.list[str]:
 
 
 def write(path: str, contents: str | bytes) -> None:
-    """Creates or replaces a file."""
+    """Creates or replaces a file, and creates the folders that it is in."""
     ask(OSError, access.write, string(path), body_of(contents))

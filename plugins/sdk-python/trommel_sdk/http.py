@@ -1,5 +1,7 @@
 """Requests to the hosts that `--allow-http` grants. A failure is an `OSError`."""
 
+from __future__ import annotations
+
 import builtins
 import json
 from typing import Any, Self

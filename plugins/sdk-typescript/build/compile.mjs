@@ -1,12 +1,14 @@
 // Type-checks `guest.ts`, and writes the JavaScript that is to be componentized into `out/`.
 // Arguments: the folder of the `typescript` package, the role, and the name of the author's file.
+// A fourth is a project's main file, which is checked instead and has been bundled already.
 
 import fs from "node:fs";
 import { createRequire, SourceMap } from "node:module";
-import { fail, placeOf, Refusal } from "./findings.mjs";
+import path from "node:path";
+import { fail, findingAt, Refusal } from "./findings.mjs";
 import { describeTools } from "./tools.mjs";
 
-const [typescript, role, name] = process.argv.slice(2);
+const [typescript, role, name, main] = process.argv.slice(2);
 const ts = createRequire(import.meta.url)(typescript);
 
 const OPTIONS = {
@@ -24,15 +26,24 @@ const OPTIONS = {
   outDir: "out",
   sourceMap: true,
 };
-/** The author's code runs after `runtime.js` has set up the console. */
-const IMPORTS = `import "./src/runtime.js";\nimport * as guest from "./guest.js";\n`;
+const FOR_PROJECT = {
+  ...OPTIONS,
+  rootDir: "/",
+  noEmit: true,
+  resolveJsonModule: true,
+  allowImportingTsExtensions: true,
+};
+/** The author's code runs after these have set up its globals. */
+const GLOBALS = role === "tool" ? ["runtime", "random"] : ["runtime"];
+const IMPORTS = `${GLOBALS.map((it) => `import "./src/${it}.js";\n`).join("")}import * as guest from "./guest.js";\n`;
 
-function typeErrors(program, guest) {
-  const syntax = program.getSyntacticDiagnostics(guest);
-  return (syntax.length > 0 ? syntax : program.getSemanticDiagnostics(guest)).map((error) => ({
-    message: ts.flattenDiagnosticMessageText(error.messageText, "\n"),
+function typeErrors(program, files) {
+  const syntax = files.flatMap((file) => program.getSyntacticDiagnostics(file));
+  const errors =
+    syntax.length > 0 ? syntax : files.flatMap((file) => program.getSemanticDiagnostics(file));
+  return errors.map((error) => ({
     code: `TS${error.code}`,
-    ...placeOf(error.file, error.start),
+    ...findingAt(ts.flattenDiagnosticMessageText(error.messageText, "\n"), error.file, error.start),
   }));
 }
 
@@ -54,13 +65,17 @@ function exportedFunctions(checker, guest) {
   });
 }
 
-/** For each line of `guest.js`, the line of `guest.ts` that it starts with. */
+/** For each line of `guest.js`, the author's file and line that it starts with. */
 function authorLines() {
   const map = new SourceMap(JSON.parse(fs.readFileSync("out/guest.js.map", "utf8")));
   const lines = fs.readFileSync("out/guest.js", "utf8").split("\n");
-  return lines.map(
-    (text, line) => (map.findEntry(line, Math.max(text.search(/\S/), 0)).originalLine ?? 0) + 1,
-  );
+  return lines.map((text, line) => {
+    const entry = map.findEntry(line, Math.max(text.search(/\S/), 0));
+    return [
+      main ? path.basename(entry.originalSource ?? name) : name,
+      (entry.originalLine ?? 0) + 1,
+    ];
+  });
 }
 
 function exportCode(checker, functions) {
@@ -79,13 +94,15 @@ function exportCode(checker, functions) {
 }
 
 function compile() {
-  const program = ts.createProgram(["guest.ts", "src/bridge.d.ts", `src/for-${role}.ts`], OPTIONS);
-  const [guest, checker] = [program.getSourceFile("guest.ts"), program.getTypeChecker()];
-  const errors = typeErrors(program, guest);
+  const sdk = ["src/bridge.d.ts", `src/for-${role}.ts`, ...GLOBALS.map((it) => `src/${it}.ts`)];
+  const program = ts.createProgram([main ?? "guest.ts", ...sdk], main ? FOR_PROJECT : OPTIONS);
+  const [guest, checker] = [program.getSourceFile(main ?? "guest.ts"), program.getTypeChecker()];
+  const isOwn = ({ fileName }) => fileName.startsWith(`${path.dirname(main)}/`);
+  const errors = typeErrors(program, main ? program.getSourceFiles().filter(isOwn) : [guest]);
   if (errors.length > 0) return fail(errors);
   const exported = exportCode(checker, exportedFunctions(checker, guest));
-  program.emit();
-  const origin = JSON.stringify({ name, lines: authorLines() });
+  (main ? ts.createProgram(sdk, OPTIONS) : program).emit();
+  const origin = JSON.stringify(authorLines());
   fs.writeFileSync("out/origin.json", origin);
   fs.writeFileSync("out/start.js", `${IMPORTS}const origin = ${origin};\n${exported}`);
   fs.mkdirSync("out/node_modules/trommel-sdk", { recursive: true });
@@ -99,5 +116,5 @@ try {
   compile();
 } catch (error) {
   if (!(error instanceof Refusal)) throw error;
-  fail([{ message: error.message, ...error.place }]);
+  fail([error.finding]);
 }

@@ -1,11 +1,11 @@
 // Runs the top level of `out/start.js` in QuickJS, and saves the result as `guest.wasm`.
-// Arguments: the folder of the `componentize-qjs` package, and the world.
+// Arguments: the folder of the `componentize-qjs` package, the world, and the name of the author's file.
 
 import fs from "node:fs";
 import { pathToFileURL } from "node:url";
 import { fail } from "./findings.mjs";
 
-const [folder, world] = process.argv.slice(2);
+const [folder, world, name] = process.argv.slice(2);
 const { componentize } = await import(pathToFileURL(`${folder}/index.js`));
 const jsPath = "out/start.js";
 const jsSource = fs.readFileSync(jsPath, "utf8");
@@ -24,6 +24,8 @@ try {
   const thrown = error.message.match(/user JavaScript module: (?:Failed to [^:]*: )*(.*)/);
   if (!thrown) throw error;
   const frame = error.message.match(/\/guest\.js:(\d+)/);
-  const { lines } = JSON.parse(fs.readFileSync("out/origin.json", "utf8"));
-  fail([{ message: thrown[1].replace(/^Error: /, ""), line: frame && lines[frame[1] - 1] }]);
+  const origin = JSON.parse(fs.readFileSync("out/origin.json", "utf8"));
+  const [file, line] = (frame && origin[frame[1] - 1]) ?? [];
+  const message = thrown[1].replace(/^Error: /, "");
+  fail([!file || file === name ? { message, line } : { message: `${file}:${line}: ${message}` }]);
 }

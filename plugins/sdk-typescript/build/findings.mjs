@@ -4,15 +4,21 @@
 export class Refusal extends Error {
   constructor(message, node) {
     super(message);
-    this.place = node && placeOf(node.getSourceFile(), node.getStart());
+    this.finding = findingAt(message, node?.getSourceFile(), node?.getStart());
   }
 }
 
-/** The line from 1 and the column from 0, if `file` is the author's. */
-export function placeOf(file, offset) {
-  if (file?.fileName !== "guest.ts") return undefined;
+/** trommel shows the place in `guest.ts` itself, with the line from 1 and the column from 0. */
+export function findingAt(message, file, offset) {
+  if (!file) return { message };
   const { line, character } = file.getLineAndCharacterOfPosition(offset);
-  return { line: line + 1, column: character };
+  if (file.fileName === "guest.ts") return { message, line: line + 1, column: character };
+  return { message: `${withinProject(file.fileName)}:${line + 1}: ${message}` };
+}
+
+/** The end of `path` that its author knows it by. */
+export function withinProject(path) {
+  return path.replace(/^.*?\/(?=node_modules\/)|^.*\/(?=src\/)/, "");
 }
 
 export function fail(findings) {

@@ -111,7 +111,7 @@ export const fs = {
   read_to_string: (path: string): string => ask(() => access.readToString(string(path))),
   /** The names in a folder, sorted. Those of folders end in `/`. */
   list: (folder: string): string[] => ask(() => access.names(string(folder))),
-  /** Creates or replaces a file. */
+  /** Creates or replaces a file, and creates the folders that it is in. */
   write: (path: string, contents: string | Uint8Array): void =>
     ask(() => access.write(string(path), bodyOf(contents))),
 };

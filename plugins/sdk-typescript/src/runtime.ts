@@ -2,13 +2,11 @@
 
 import diagnostics from "trommel:plugin/diagnostics@1.0.0";
 
-/** The author's file: its name, and its line for each line of the JavaScript made from it. */
-export interface Origin {
-  name: string;
-  lines: number[];
-}
+/** For each line of the JavaScript, the author's file and line that it was made from. */
+export type Origin = [string, number][];
 
-let isRunning = false;
+/** The top level runs while the component is built, when there is no host to call. */
+export let isRunning = false;
 
 function show(value: unknown): string {
   const digits = (_: string, part: unknown) => (typeof part === "bigint" ? String(part) : part);
@@ -17,11 +15,13 @@ function show(value: unknown): string {
 }
 
 function log(...values: unknown[]): void {
-  // The top level runs while the component is built, when there is no host to call.
   if (isRunning) diagnostics.log(values.map(show).join(" "));
 }
 
-globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+// A project's own tests keep their console.
+if (!("process" in globalThis)) {
+  Object.assign(globalThis, { console: { log, info: log, warn: log, error: log, debug: log } });
+}
 
 export function startRunning(): void {
   isRunning = true;
@@ -30,7 +30,7 @@ export function startRunning(): void {
 /** What was thrown, with the innermost line of the author's file that it passed through. */
 export function report(thrown: unknown, origin: Origin): string {
   const frame = thrown instanceof Error ? thrown.stack?.match(/\/guest\.js:(\d+)/) : null;
-  const place = frame ? ` (at ${origin.name}:${origin.lines[Number(frame[1]) - 1]})` : "";
+  const place = frame ? ` (at ${origin[Number(frame[1]) - 1]?.join(":")})` : "";
   return show(thrown).replace(/^Error: /, "") + place;
 }
 

@@ -25,7 +25,7 @@ pub use error::{Context, Error, Result};
 pub use extractor::{Input, Output};
 pub use json::Record;
 pub use pattern::{Captures, Match, Pattern};
-pub use tool::{Part, Reply, env, feeds, fs, http};
+pub use tool::{Part, Reply, clock, env, feeds, fs, http, random};
 pub use trommel_page::{Element, Page, decode_base64};
 
 /// Everything that a plugin usually needs.
@@ -35,8 +35,8 @@ pub mod prelude {
     pub use serde_json::Value;
 
     pub use crate::{
-        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail,
-        decode_base64, ensure, env, feeds, fs, http, json, record, regex,
+        Context, Element, Error, Input, Output, Page, Part, Record, Reply, Result, bail, clock,
+        decode_base64, ensure, env, feeds, fs, http, json, random, record, regex,
     };
 }
 

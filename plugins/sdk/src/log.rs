@@ -12,7 +12,12 @@ const UNSUPPORTED: [&str; 2] = ["on this platform", "wasm32-unknown-unknown"];
 
 /// Adds a line to the host's log.
 pub fn log(message: Arguments<'_>) {
-    diagnostics::log(&message.to_string());
+    if cfg!(target_arch = "wasm32") {
+        diagnostics::log(&message.to_string());
+    } else {
+        // A project's own tests have no host.
+        std::eprintln!("{message}");
+    }
 }
 
 /// Makes a panic say what happened and where before the instance traps.
@@ -20,13 +25,25 @@ pub extern "C" fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let mut message = panic.payload_as_str().unwrap_or("no message");
         if UNSUPPORTED.iter().any(|sign| message.contains(sign)) {
-            message = "a plugin cannot use the clock, threads, files or environment of `std`";
+            message = "a plugin cannot use the clock, threads, files or environment of `std`; \
+                       a tool has the SDK's `clock::now()`, `fs` and `env`";
         }
         match panic.location() {
             Some(at) => log(format_args!("panicked at {at}:\n{message}")),
             None => log(format_args!("panicked: {message}")),
         }
     }));
+}
+
+/// Makes panics say what happened in a plugin that exports a world of its own.
+#[macro_export]
+macro_rules! report_panics {
+    () => {
+        #[cfg(target_arch = "wasm32")]
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static __REPORT_PANICS: extern "C" fn() = $crate::__private::report_panics;
+    };
 }
 
 /// Writes a line to the log.

@@ -40,14 +40,14 @@ impl Context {
             return Ok(menu);
         }
         let tools = self.listing().await?.tools;
-        let installed = tools.iter().filter(|tool| tool.origin == Origin::Installed);
+        let installed = tools.iter().filter(|tool| tool.origin.is_added());
         let tokens: u64 =
             installed.clone().map(|tool| estimate_tokens(&json!(tool.spec).to_string())).sum();
         let is_crowded = installed.count() > MOST_SHOWN || tokens > setup.bounds.context_tokens / 4;
         for tool in tools {
             let is_shown = match tool.origin {
                 Origin::Bundled => true,
-                Origin::Installed => {
+                Origin::Installed | Origin::Mcp => {
                     !is_crowded && OWN_TOOLS.iter().all(|own| own.name != tool.spec.name)
                 }
                 // Showing it would change the offer, and with that cost the conversation its cache.

@@ -78,6 +78,12 @@ impl Agent {
         }
     }
 
+    /// Tells the model that the last [`ask`](Self::ask) was dropped before it had an answer.
+    pub async fn note_stop(&mut self) -> Result<()> {
+        self.conversation.tell(include_str!("prompts/stopped.txt"));
+        self.conversation.save(self.context.setup.run.journal()).await
+    }
+
     /// Ends the session, and offers the operator the tools that were written in it.
     pub async fn finish(self) {
         self.context.offer_written_tools().await;

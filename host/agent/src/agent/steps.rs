@@ -44,6 +44,8 @@ impl<'a> Steps<'a> {
             ));
         }
         steps.conversation.begin_turn(message);
+        // Or `--continue` after an interruption would take up the conversation before this one.
+        steps.conversation.save(context.setup.run.journal()).await?;
         Ok(steps)
     }
 

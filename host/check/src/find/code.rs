@@ -48,6 +48,18 @@ impl<'a> Code<'a> {
         self.blocks.iter().map(alone).collect()
     }
 
+    /// The program with a call of `function` in place of each session, given its text and line.
+    pub(crate) fn with_sessions(&self, function: &str) -> String {
+        let call = |block: &Block| match &block.session {
+            Some(session) => {
+                let code = format!("{function}({}, {})", serde_json::json!(session), block.line);
+                Block { code, ..block.clone() }
+            }
+            None => block.clone(),
+        };
+        Self::new(self.language, self.blocks.iter().map(call).collect(), self.subject).text
+    }
+
     /// The program as one would save it.
     pub(crate) fn compact(&self) -> String {
         let blocks: Vec<_> = self.blocks.iter().map(|block| block.code.trim_end()).collect();

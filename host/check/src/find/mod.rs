@@ -44,7 +44,7 @@ pub(crate) fn whole(text: &str, expected: Option<Language>) -> Option<Vec<Block>
         return Some(Vec::new());
     }
     let language = expected.or_else(|| language::evident(text, None))?;
-    Some(vec![Block { language, code: text.to_owned(), line: 1 }])
+    Some(vec![Block { language, code: text.to_owned(), session: None, is_ignored: false, line: 1 }])
 }
 
 pub(crate) fn fenced(text: &str, expected: Option<Language>) -> Vec<Block> {
@@ -52,24 +52,29 @@ pub(crate) fn fenced(text: &str, expected: Option<Language>) -> Vec<Block> {
     let tagged = blocks.iter().find_map(|block| language::of_tag(&block.language, expected));
     let evident = || blocks.iter().find_map(|block| language::evident(&block.code, expected));
     let usual = expected.or(tagged).or_else(evident);
-    let read = |CodeBlock { language: tag, code, line }: &CodeBlock| {
+    let read = |CodeBlock { language: tag, is_ignored, code, line }: &CodeBlock| {
         let language = match tag.as_str() {
             // Where code is tagged, a block that is not is output, unless it is plainly code.
             "" if tagged.is_some() => language::evident(code, usual),
             "" => language::evident(code, usual).or_else(|| language::plausible(code, usual)),
             tag => language::of_tag(tag, expected),
         }?;
-        let code = if language == Language::Python { without_prompts(code) } else { code.clone() };
-        (!code.trim().is_empty()).then_some(Block { language, code, line: *line })
+        let is_session = language == Language::Python && code.trim_start().starts_with(">>>");
+        let session = is_session.then(|| code.clone());
+        let code = if is_session { without_prompts(code) } else { code.clone() };
+        (!code.trim().is_empty()).then_some(Block {
+            language,
+            code,
+            session,
+            is_ignored: *is_ignored,
+            line: *line,
+        })
     };
     blocks.iter().filter_map(read).collect()
 }
 
 /// What was typed in a session at Python's prompt, with blank lines for what it printed.
 fn without_prompts(code: &str) -> String {
-    if !code.trim_start().starts_with(">>>") {
-        return code.to_owned();
-    }
     let typed = |line| str::strip_prefix(line, ">>> ").or_else(|| line.strip_prefix("... "));
     code.lines().flat_map(|line| [typed(line).unwrap_or_default(), "\n"]).collect()
 }

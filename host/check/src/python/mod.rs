@@ -207,7 +207,7 @@ impl Toolchain for Python {
     }
 
     async fn run(&self, code: &Code<'_>, packages: &Packages, jail: &Jail) -> Result<Evaluation> {
-        let folder = scratch(&[(FILE, &code.text)])?;
+        let folder = scratch(&[(FILE, &code.with_sessions("__session__"))])?;
         let runtime = &self.mypy.runtime;
         let mut cell = Cell::new(&runtime.executable, runtime.readable());
         cell.arguments =

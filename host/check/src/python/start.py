@@ -1,10 +1,45 @@
-"""Runs a file as `python FILE` would, with the packages beside it and no others."""
+"""Runs a file as `python FILE` would, with the packages beside it and no others.
 
+Its sessions, and then those in its docstrings, must print what they show.
+"""
+
+import ast
+import builtins
+import doctest
 import os
-import runpy
 import site
 import sys
 import traceback
+import types
+
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
+DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Checker(doctest.OutputChecker):
+    def check_output(self, want, got, optionflags):
+        # Writers leave out the output that does not matter.
+        return not want or super().check_output(want, got, optionflags)
+
+
+def run_session(text, line, names=None):
+    test = doctest.DocTestParser().get_doctest(text, {}, "the example", file, line - 1)
+    test.globs = vars(main) if names is None else names
+    runner = doctest.DocTestRunner(Checker(), verbose=False, optionflags=FLAGS)
+    if runner.run(test, out=sys.stderr.write, clear_globs=False).failed:
+        sys.exit(1)
+
+
+def run(tree):
+    try:
+        exec(compile(tree, file, "exec"), vars(main))
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    for node in ast.walk(tree):
+        if isinstance(node, DOCUMENTED) and (text := ast.get_docstring(node, clean=False)):
+            run_session(text, node.body[0].lineno, dict(vars(main)))
+
 
 del sys.argv[0]
 file = sys.argv[0]
@@ -12,8 +47,13 @@ file = sys.argv[0]
 os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 site.setquit()
 site.addsitedir(os.path.abspath("site-packages"))
+builtins.__session__ = run_session
+main = sys.modules["__main__"] = types.ModuleType("__main__")
+main.__file__ = file
 try:
-    runpy.run_path(file, run_name="__main__")
+    with open(file) as source:
+        tree = ast.parse(source.read(), file)
+    run(tree)
 except Exception as error:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename != file:

@@ -3,7 +3,9 @@
 import ast
 import json
 import sys
+from contextlib import suppress
 
+UNREADABLE = (SyntaxError, ValueError, RecursionError)
 # In the standard library of some versions only. On PyPI these names are anybody's.
 STANDARD = sys.stdlib_module_names | {
     *"_typeshed annotationlib compression tomllib aifc asynchat asyncore audioop cgi".split(),
@@ -29,10 +31,22 @@ def imports(node, optional):
         yield from imports(child, optional or is_guarded)
 
 
+def imports_by_line(text):
+    """For a file that does not parse. The type checkers say what is wrong with it."""
+    for number, line in enumerate(text.split("\n"), 1):
+        statement = line.partition("#")[0].strip()
+        if statement.startswith("from ") and "(" in statement:
+            statement = statement.partition("(")[0] + "*"
+        with suppress(*UNREADABLE):
+            # An indented import may be one that is allowed to fail.
+            for found in imports(ast.parse(statement), line[:1].isspace()):
+                yield found | {"line": number}
+
+
+with open(sys.argv[1]) as file:
+    text = file.read()
 try:
-    with open(sys.argv[1]) as file:
-        found = list(imports(ast.parse(file.read()), False))
-except (SyntaxError, ValueError, RecursionError):
-    # The type checkers say what is wrong with it.
-    found = []
+    found = list(imports(ast.parse(text), False))
+except UNREADABLE:
+    found = list(imports_by_line(text))
 print(json.dumps({"version": "{}.{}".format(*sys.version_info), "imports": found}))

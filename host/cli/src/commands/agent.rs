@@ -1,11 +1,12 @@
 //! `trommel agent`
 
 mod console;
+mod input;
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 use trommel_agent::{Agent, Answer, Bounds, Reflection, Setup};
 use trommel_error::{Hint, counted, usage};
@@ -15,21 +16,28 @@ use trommel_session::{ExtractionTool, Session, finish_run};
 
 pub(super) use self::console::Console;
 use self::console::Unattended;
-use crate::flags::checks::{CheckFlags, checker};
+use self::input::{Messages, with_piped};
+use crate::flags::checks::{CheckFlags, checker, text_or_file};
 use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
 use crate::flags::schema::SchemaFlags;
-use crate::{Exit, terminal};
+use crate::{Exit, interrupt, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// What to do [default: a conversation, with a message on each line of stdin]
+    /// What to do; anything that is piped in goes with it [default: a conversation]
     #[arg(value_name = "TASK")]
     task: Option<String>,
     /// Go on with the last conversation in this folder
     #[arg(long = "continue")]
     resume: bool,
+    /// Your own instructions, added to the system prompt
+    #[arg(long, value_name = "TEXT|FILE")]
+    instructions: Option<String>,
+    /// Offer only these tools, plugins and MCP servers
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    tools: Option<Vec<String>>,
     #[command(flatten)]
     schema: SchemaFlags,
     /// Let the agent write tools that it lacks. They have no grants, and are kept only if you say so
@@ -123,6 +131,12 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
 }
 
 async fn work(args: &Args, mut setup: Setup, console: &Console, session: &Session) -> Result<Exit> {
+    setup.instructions =
+        args.instructions.as_deref().map(text_or_file).transpose()?.unwrap_or_default();
+    if let Some(names) = &args.tools {
+        let names = names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        setup.toolbox.choose(names.collect()).await.map_err(usage)?;
+    }
     if args.checks_code() {
         let options = args.checks.options(None, args.agent.limits.limits(), setup.bounds.tries)?;
         let checker = checker(session, options, Some(setup.model.clone())).await?;
@@ -131,8 +145,8 @@ async fn work(args: &Args, mut setup: Setup, console: &Console, session: &Sessio
     }
     let mut agent = if args.resume { Agent::resume(setup).await? } else { Agent::new(setup) };
     let result = match &args.task {
-        Some(task) => answer(&mut agent, task, console).await,
-        None => converse(&mut agent, console).await,
+        Some(task) => answer(&mut agent, &with_piped(task).await?, console).await,
+        None => converse(&mut agent, Messages::open(&session.home)?, console).await,
     };
     agent.finish().await;
     result
@@ -152,13 +166,26 @@ async fn answer(agent: &mut Agent, message: &str, console: &Console) -> Result<E
 }
 
 /// A message that fails is reported and the talk goes on, unless no other could succeed either.
-async fn converse(agent: &mut Agent, console: &Console) -> Result<Exit> {
+async fn converse(agent: &mut Agent, mut messages: Messages, console: &Console) -> Result<Exit> {
     let mut exit = Exit::Done;
     if terminal::is_interactive() {
-        terminal::status("Type a message and press Enter. Ctrl-D ends the conversation.");
+        terminal::status(
+            "Type a message and press Enter. Ctrl-C stops a step, and Ctrl-D ends the conversation.",
+        );
     }
-    while let Some(message) = console.next_message().await.context("cannot read stdin")? {
-        let Err(error) = answer(agent, &message, console).await else { continue };
+    while let Some((message, rest)) = messages.next().await? {
+        messages = rest;
+        let answering = answer(agent, &message, console);
+        let answered = match messages {
+            Messages::Typed { .. } => interrupt::stoppable(answering).await,
+            Messages::Piped => Some(answering.await),
+        };
+        let Some(answered) = answered else {
+            terminal::status("\nstopped");
+            agent.note_stop().await?;
+            continue;
+        };
+        let Err(error) = answered else { continue };
         let is_final =
             matches!(Error::of(&error), Some(Error::BudgetSpent { .. } | Error::Permanent(_)));
         if is_final || terminal::is_closed_pipe(&error) {

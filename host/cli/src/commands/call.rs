@@ -8,7 +8,7 @@ use serde_json::Value;
 use trommel_session::Session;
 use trommel_toolbox::{Grants, Observation};
 
-use super::tools::read_component;
+use super::plugin::{Projects, read_component};
 use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::{Exit, terminal};
@@ -33,6 +33,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let grants = args.grants.grants()?;
     let observation = call(args, &grants, session).await.unwrap_or_else(Observation::from);
+    terminal::printed(&observation.printed);
     terminal::print_json(&observation)?;
     Ok(if observation.is_error() { Exit::Failed } else { Exit::Done })
 }
@@ -57,7 +58,7 @@ async fn call(args: Args, grants: &Grants, session: &Session) -> Result<Observat
             return Ok(toolbox.call(&target, &arguments).await);
         }
     }
-    let component = read_component(session, path).await?;
+    let component = read_component(session, path, Projects::UseAsBuilt).await?;
     toolbox.try_out(&component, tool.as_deref(), &arguments, grants).await
 }
 

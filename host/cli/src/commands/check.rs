@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 use trommel_check::{Find, Options, Subject};
 use trommel_compile::Language;
+use trommel_error::counted;
 use trommel_model::{Model, no_model};
 use trommel_session::{Session, finish_run};
 
@@ -42,6 +43,7 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let source = Language::of_path(&args.file);
     let mut options =
         args.checks.options(args.lang.or(source), args.limits.limits(), args.model.tries)?;
+    options.heeds_ignore = true;
     if source.is_some() && args.checks.find.is_none() {
         options.find = Find::Whole;
     }
@@ -75,6 +77,9 @@ async fn check(
         )?;
     } else {
         report.evaluations.iter().try_for_each(terminal::print)?;
+    }
+    if report.ignored > 0 {
+        terminal::status(format!("left out {} marked `ignore`", counted(report.ignored, "block")));
     }
     let mut installable =
         report.evaluations.iter().filter(|it| it.language != Some(Language::Rust));

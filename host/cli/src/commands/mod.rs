@@ -12,6 +12,7 @@ mod extract;
 mod history;
 mod mcp;
 mod new;
+mod plugin;
 mod precompile;
 mod review;
 mod rollback;
@@ -37,7 +38,7 @@ pub(crate) enum Command {
     /// Compile an extractor or a tool to a component
     #[command(after_help = "Example:\n  trommel build extractor.rs -o extractor.wasm")]
     Build(build::Args),
-    /// Rerun an extractor's saved examples, or score it against known answers
+    /// Rerun the examples of an extractor or a tool, or score an extractor against known answers
     #[command(
         after_help = "Example:\n  trommel test extractors/product-page\n  trommel test extractors/product-page pages/ --expected answers.jsonl"
     )]
@@ -51,7 +52,7 @@ pub(crate) enum Command {
     /// List quarantined inputs and proposed code; retry, accept or dismiss them
     #[command(after_help = "Example:\n  trommel review\n  trommel review show 12")]
     Review(review::Args),
-    /// List, install and grant access to tool plugins
+    /// List, install, publish and grant access to tool plugins and MCP servers
     #[command(
         after_help = "Example:\n  trommel tools add weather.wasm\n  trommel tools grant weather --allow-http api.example.com"
     )]
@@ -74,7 +75,7 @@ pub(crate) enum Command {
     /// Type-check, run or judge a source file, or the code in a Markdown file
     #[command(after_help = "Example:\n  trommel check answer.md --install --run")]
     Check(check::Args),
-    /// Serve the tools and the authoring loop over MCP, on stdio
+    /// Serve the tools and the authoring loop over MCP
     #[command(after_help = "Example:\n  trommel mcp --allow-read .")]
     Mcp(mcp::Args),
     /// Read the journal of past runs

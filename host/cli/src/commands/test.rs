@@ -1,5 +1,7 @@
 //! `trommel test`
 
+mod tool;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,6 +10,8 @@ use trommel_error::{clip, counted};
 use trommel_extract::{Answers, Host, Settings, Target, Tested};
 use trommel_session::{Session, finish_run};
 
+pub(super) use self::tool::EXAMPLES;
+use crate::flags::grants::GrantFlags;
 use crate::flags::limits::LimitFlags;
 use crate::flags::schema::SchemaFlags;
 use crate::flags::source::SourceFlags;
@@ -17,7 +21,8 @@ const MOST_LISTED: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A folder; with a source, also a source file, a .wasm or a bundled name
+    /// A folder or a tool; with a source, also a source file, a .wasm or a bundled name
+    #[arg(value_name = "EXTRACTOR|TOOL")]
     extractor: PathBuf,
     /// Inputs to score it on [default: its saved examples]
     #[arg(value_name = "SOURCE", requires = "expected")]
@@ -34,9 +39,14 @@ pub(crate) struct Args {
     reading: SourceFlags,
     #[command(flatten)]
     limits: LimitFlags,
+    #[command(flatten)]
+    grants: GrantFlags,
 }
 
 pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if args.expected.is_none() && tool::is_at(&args.extractor) {
+        return tool::test(&args, session).await;
+    }
     let run = session.start_run("test").await?;
     let host = session.host(&run, None)?;
     finish_run(&run, test(args, session, &host).await, json!(null)).await

@@ -1,13 +1,15 @@
-//! Lists, installs and removes tool plugins, and keeps their grants.
+//! Lists, installs, publishes and removes tool plugins, and keeps their grants.
+
+mod add;
+mod update;
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use trommel_error::{clip, hinted, usage};
 use trommel_sandbox::Limits;
 use trommel_session::Session;
-use trommel_toolbox::{Component, Grants, Origin, Tool, Toolbox};
+use trommel_toolbox::{Grants, Origin, Tool, Toolbox};
 
 use crate::flags::grants::GrantFlags;
 use crate::{Exit, terminal};
@@ -27,16 +29,29 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Install a component, or build and install a source file or folder
-    #[command(after_help = "Example:\n  trommel tools add weather.wasm")]
-    Add { path: PathBuf },
-    /// Delete an installed plugin and its grants
+    /// Install a plugin from a file, source, a registry or a URL; or add an MCP server
+    #[command(
+        after_help = "Example:\n  trommel tools add weather.wasm\n  trommel tools add oci://ghcr.io/me/weather:1.0\n  trommel tools add --mcp 'npx -y @modelcontextprotocol/server-memory' --name memory"
+    )]
+    Add(add::Args),
+    /// Get the newest from where a plugin came, or ask an MCP server for its tools again
+    #[command(after_help = "Example:\n  trommel tools update weather")]
+    Update(update::Args),
+    /// Publish an installed plugin to an OCI registry
+    #[command(after_help = "Example:\n  trommel tools push weather oci://ghcr.io/me/weather:1.0")]
+    Push {
+        /// A plugin, or one of its tools
+        name: String,
+        #[arg(value_name = "oci://HOST/NAME:TAG")]
+        target: String,
+    },
+    /// Delete an installed plugin with its grants and its store, or an MCP server
     #[command(after_help = "Example:\n  trommel tools remove weather")]
     Remove {
         /// A plugin, or one of its tools
         name: String,
     },
-    /// Let a plugin reach a host, a folder or a variable from now on
+    /// Let a plugin reach a host, a folder, a variable or a store from now on
     #[command(after_help = "Example:\n  trommel tools grant weather --allow-http api.example.com")]
     Grant(Change),
     /// Take grants away from a plugin: those named, or else all
@@ -59,7 +74,14 @@ pub(crate) async fn run(args: Args, session: &Session) -> Result<Exit> {
     let toolbox = session.plain_toolbox(Limits::default())?;
     match args.action {
         None => list(&toolbox, args.json).await?,
-        Some(Action::Add { path }) => add(&toolbox, &read_component(session, &path).await?).await?,
+        Some(Action::Add(args)) => add::run(args, &toolbox, session).await?,
+        Some(Action::Update(args)) => return update::run(args, &toolbox).await,
+        Some(Action::Push { name, target }) => {
+            let component = toolbox.component(&toolbox.owner_of(&name).await?)?;
+            let digest = trommel_registry::push(&component, &target).await?;
+            terminal::status(format!("pushed `{}` to `{target}`", component.name));
+            terminal::print(digest)?;
+        }
         Some(Action::Remove { name }) => {
             terminal::status(format!("removed `{}`", toolbox.remove(&name).await?.display()));
         }
@@ -90,33 +112,21 @@ async fn list(toolbox: &Toolbox, json: bool) -> Result<()> {
 
 fn row(tool: &Tool, width: usize) -> String {
     let summary = clip(tool.spec.description.lines().next().unwrap_or_default(), SUMMARY_CHARS);
-    let from = if tool.origin == Origin::Bundled {
-        "bundled".into()
-    } else {
-        format!("{}.wasm", tool.plugin)
+    let plugin = &tool.plugin;
+    let from = match (tool.origin, &tool.source) {
+        (Origin::Bundled, _) => "bundled".into(),
+        (Origin::Mcp, _) => format!("MCP server {plugin}, outside the sandbox"),
+        (_, Some(source)) => format!("{plugin}.wasm from {source}"),
+        (_, None) => format!("{plugin}.wasm"),
     };
     let grants = if tool.grants.is_empty() { "no grants".into() } else { tool.grants.flags() };
     format!("{:width$}  {summary}\n{:width$}  [{from}; {grants}]", tool.spec.name, "")
 }
 
-async fn add(toolbox: &Toolbox, component: &Component) -> Result<()> {
-    let tools = toolbox.install(component).await?;
-    let names: Vec<_> = tools.iter().map(|tool| format!("`{}`", tool.spec.name)).collect();
-    terminal::status(format!("added {}", names.join(", ")));
-    let own = [format!("`{}`", component.name), format!("`{}.wasm`", component.name)];
-    let warnings = toolbox.list().await?.warnings;
-    warnings
-        .iter()
-        .filter(|warning| own.iter().any(|own| warning.contains(own)))
-        .for_each(terminal::warn);
-    Ok(())
-}
-
 async fn grant(toolbox: &Toolbox, Change { name, grants }: Change) -> Result<()> {
     let grants = grants.grants()?;
     if grants.is_empty() {
-        let hint =
-            "add `--allow-http`, `--allow-read`, `--allow-write`, `--allow-env` or `--secret`";
+        let hint = "add `--allow-http`, `--allow-read` or another of the flags in `--help`";
         return Err(usage(hinted(anyhow!("nothing to grant"), hint)));
     }
     report(&name, &toolbox.grant(&name, &grants).await?);
@@ -129,20 +139,4 @@ fn report(name: &str, grants: &Grants) {
     } else {
         terminal::status(format!("`{name}` has {}", grants.flags()));
     }
-}
-
-/// The component at `path`, built first if that is source.
-pub(super) async fn read_component(session: &Session, path: &Path) -> Result<Component> {
-    if path.extension().is_some_and(|extension| extension == "wasm") {
-        return Component::read(path);
-    }
-    let wasm = super::build::compile_path(session, path).await?;
-    // Every tool that `trommel new` starts is `NAME/tool.rs`.
-    let path = path.canonicalize()?;
-    let named = match path.file_stem() {
-        Some(stem) if path.is_file() && stem != "tool" => Some(stem),
-        _ if path.is_file() => path.parent().and_then(Path::file_name),
-        _ => path.file_name(),
-    };
-    Ok(Component::new(named.unwrap_or_default().to_string_lossy(), wasm))
 }

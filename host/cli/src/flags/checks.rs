@@ -38,14 +38,12 @@ impl CheckFlags {
         limits: trommel_sandbox::Limits,
         tries: u32,
     ) -> Result<Options> {
-        let rubric = match &self.rubric {
-            Some(file) if Path::new(file).is_file() => Some(read_text(Path::new(file))?),
-            text => text.clone(),
-        };
+        let rubric = self.rubric.as_deref().map(text_or_file).transpose()?;
         Ok(Options {
             find: self.find.unwrap_or(Find::Fenced),
             language,
             one_program: false,
+            heeds_ignore: false,
             install: self.install || self.run,
             run: self.run.then_some(Limits { timeout: limits.timeout, memory: limits.memory }),
             judge: rubric.or_else(|| self.judge.then(String::new)),
@@ -75,4 +73,9 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
         Ok(text.into_owned())
     };
     read().with_context(|| format!("cannot read `{}`", path.display()))
+}
+
+/// The text of the file that `given` names, or else `given` itself.
+pub(crate) fn text_or_file(given: &str) -> Result<String> {
+    if Path::new(given).is_file() { read_text(Path::new(given)) } else { Ok(given.into()) }
 }

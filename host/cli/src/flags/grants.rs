@@ -25,11 +25,20 @@ pub(crate) struct GrantFlags {
     /// as in `TOKEN:api.example.com:Authorization=Bearer`
     #[arg(long, value_name = "VAR:HOST[:PORT]:HEADER", help_heading = "Grants")]
     secret: Vec<SecretGrant>,
+    /// Allow a `wasi:keyvalue` store of its own
+    #[arg(long, help_heading = "Grants")]
+    allow_store: bool,
+    /// Give a value to a `wasi:config` key
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Grants")]
+    set: Vec<(String, Option<String>)>,
 }
 
 impl GrantFlags {
     /// Fails if a folder does not exist.
     pub(crate) fn grants(&self) -> Result<Grants> {
+        if let Some((key, _)) = self.set.iter().find(|(_, value)| value.is_none()) {
+            return Err(trommel_error::usage(anyhow::anyhow!("`--set {key}` lacks its `=VALUE`")));
+        }
         let grants = self.as_given()?;
         for folder in grants.readable() {
             if !folder.is_dir() {
@@ -41,7 +50,7 @@ impl GrantFlags {
         Ok(grants)
     }
 
-    /// For revoking, which must work for a folder that is gone.
+    /// For revoking, which must work for a folder that is gone and for a key alone.
     pub(crate) fn as_given(&self) -> Result<Grants> {
         Ok(Grants {
             http: self.allow_http.iter().cloned().collect(),
@@ -49,19 +58,33 @@ impl GrantFlags {
             write: canonical(&self.allow_write)?,
             env: self.allow_env.iter().cloned().collect(),
             secrets: self.secret.iter().cloned().collect(),
+            store: self.allow_store,
+            config: self
+                .set
+                .iter()
+                .map(|(key, value)| (key.clone(), value.clone().unwrap_or_default()))
+                .collect(),
         })
     }
 }
 
-fn canonical(folders: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+pub(crate) fn canonical<'a>(
+    folders: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<BTreeSet<PathBuf>> {
     let canonical = |folder: &PathBuf| {
         let absolute = std::path::absolute(folder).context("the working folder is gone")?;
         Ok(trommel_sandbox::resolve(&absolute))
     };
-    folders.iter().map(canonical).collect()
+    folders.into_iter().map(canonical).collect()
 }
 
 fn variable(name: &str) -> Result<String> {
     ensure!(trommel_sandbox::is_variable(name), "expected the name of a variable, without a value");
     Ok(name.into())
+}
+
+fn setting(text: &str) -> Result<(String, Option<String>)> {
+    let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value)));
+    ensure!(trommel_sandbox::is_key(key), "expected a key, `=` and a value");
+    Ok((key.into(), value.map(str::to_owned)))
 }

@@ -41,6 +41,7 @@ impl Session {
             cache: absolute(cache.as_ref())?,
             observer: Arc::new(Log),
             precompiler: None,
+            servers: None,
             arguments: Vec::new(),
         }))
     }

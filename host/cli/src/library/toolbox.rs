@@ -45,6 +45,7 @@ impl Toolbox {
             limits: Limits::default(),
             grants: toolbox::Grants::default(),
             native: Vec::new(),
+            servers: None,
         };
         toolbox::Toolbox::new(settings).map(Self).map_err(Error)
     }

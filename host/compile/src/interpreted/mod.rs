@@ -4,8 +4,8 @@ mod compose;
 mod findings;
 mod store;
 
-use std::fs;
 use std::path::Path;
+use std::{fs, slice};
 
 use anyhow::{Result, bail};
 use store::Stored;
@@ -14,7 +14,9 @@ use tokio::task::spawn_blocking;
 use trommel_error::clip;
 
 use crate::context::BuildContext;
-use crate::{Built, Confined, Diagnostic, Diagnostics, Ending, Installed, Program, Source};
+use crate::{
+    Built, Confined, Diagnostic, Diagnostics, Ending, Installed, Program, Project, Runtime, Source,
+};
 
 /// The worlds to build against, laid out as the componentizers want them.
 const WIT: [(&str, &str); 3] = [
@@ -35,6 +37,10 @@ pub(crate) struct Recipe {
     pub(crate) componentize: Step,
     /// What `doctor` looks after besides the programs of the steps.
     pub(crate) extras: &'static [Program],
+    /// Gets a project's dependencies with this runtime, and adds to the scratch folder.
+    pub(crate) prepare_project: fn(&Project, &Runtime, &Path) -> Result<()>,
+    /// What a project goes through in place of `check`. The source's name is its main file.
+    pub(crate) project_steps: &'static [Step],
 }
 
 /// One run of a program in the scratch folder.
@@ -96,7 +102,8 @@ impl Recipe {
             return Ok(Ok(component));
         }
         self.ready(&context.cache)?;
-        let work = self.build_afresh(&context.cache, source, &files);
+        let scratch = lay_out(&files)?;
+        let work = self.run(slice::from_ref(&self.check), &context.cache, source, scratch.path());
         let built = context.step(&format!("building `{}`", source.name), work).await?;
         if let Ok(component) = &built {
             // Without a usable cache, the next build is only slower.
@@ -105,20 +112,43 @@ impl Recipe {
         Ok(built)
     }
 
-    async fn build_afresh(
+    pub(crate) async fn build_project(
         &self,
+        context: &BuildContext,
+        project: &Project,
+    ) -> Result<Built> {
+        for step in self.project_steps.iter().chain([&self.componentize]) {
+            step.program.install(context).await?;
+        }
+        let main = project.main_file().canonicalize()?;
+        let (text, name) = (fs::read_to_string(&main)?, main.to_string_lossy());
+        let source = Source::new(&text, &name, project.language, project.role);
+        let scratch = lay_out(&self.all_files(&source))?;
+        let work = async {
+            let runtime = self.componentize.program.find(&context.cache)?.runtime;
+            let (prepare, project, folder) =
+                (self.prepare_project, project.clone(), scratch.path().to_owned());
+            spawn_blocking(move || prepare(&project, &runtime, &folder)).await??;
+            self.run(self.project_steps, &context.cache, &source, scratch.path()).await
+        };
+        context.step(&format!("building `{}`", project.folder.display()), work).await
+    }
+
+    /// Takes `steps`, then makes the component.
+    async fn run(
+        &self,
+        steps: &[Step],
         cache: &Path,
         source: &Source<'_>,
-        files: &Files,
+        scratch: &Path,
     ) -> Result<Built> {
-        let scratch = lay_out(files)?;
-        for step in [&self.check, &self.componentize] {
-            let errors = step.run(cache, source, scratch.path()).await?;
+        for step in steps.iter().chain([&self.componentize]) {
+            let errors = step.run(cache, source, scratch).await?;
             if !errors.is_empty() {
                 return Ok(Err(errors));
             }
         }
-        let (guest, role) = (fs::read(scratch.path().join("guest.wasm"))?, source.role);
+        let (guest, role) = (fs::read(scratch.join("guest.wasm"))?, source.role);
         spawn_blocking(move || compose::with_bridges(&guest, role)).await?.map(Ok)
     }
 

@@ -14,6 +14,7 @@ use crate::context::BuildContext;
 use crate::rust::lock;
 use crate::{Confined, Language, Requirement};
 pub use runtime::Runtime;
+pub(crate) use runtime::succeed;
 
 /// Names the runtime that a folder was filled for. It is written last, so it also marks success.
 const RECEIPT: &str = "runtime-1.json";
@@ -26,6 +27,7 @@ pub enum Program {
     ComponentizePy,
     Tsc,
     ComponentizeQjs,
+    Esbuild,
 }
 
 struct Pin {
@@ -78,6 +80,7 @@ impl Program {
             Self::ComponentizeQjs => {
                 pin("componentize-qjs", "0.5.0", Platform::Node, "cli.mjs", TypeScript)
             }
+            Self::Esbuild => pin("esbuild", "0.28.2", Platform::Node, "lib/main.js", TypeScript),
         }
     }
 
@@ -141,7 +144,7 @@ impl Program {
             Platform::Python => format!("{package}=={version}"),
             Platform::Node => format!("{package}@{version}"),
         };
-        runtime::succeed(runtime.installer(&folder)?.arg(pinned).args(companions))?;
+        succeed(runtime.installer(&folder)?.arg(pinned).args(companions))?;
         Ok(fs::write(folder.join(RECEIPT), serde_json::to_vec(&runtime)?)?)
     }
 }

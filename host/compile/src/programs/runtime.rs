@@ -123,7 +123,7 @@ impl Runtime {
 }
 
 /// Runs `command`, and returns what it printed.
-pub(super) fn succeed(command: &mut Command) -> Result<Vec<u8>> {
+pub(crate) fn succeed(command: &mut Command) -> Result<Vec<u8>> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run `{program}`"))?;
     let log = String::from_utf8_lossy(&output.stderr);

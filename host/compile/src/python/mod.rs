@@ -1,5 +1,6 @@
 //! Python guests: mypy, then componentize-py.
 
+mod project;
 mod pydantic;
 pub(crate) mod shared;
 
@@ -34,10 +35,14 @@ pub(crate) const TEXTS: Texts = Texts {
         check: Step { program: Program::Mypy, command: check },
         componentize: Step { program: Program::ComponentizePy, command: componentize },
         extras: &[Program::Pyright],
+        prepare_project: project::prepare,
+        project_steps: &[],
     }),
+    layout: project::LAYOUT,
 };
 
 const COMMON: &[(&str, &str)] = sdk_files!("sdk-python":
+    "_project.py",
     "start.py",
     "trommel_sdk/__init__.py",
     "trommel_sdk/_blame.py",

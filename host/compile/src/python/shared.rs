@@ -3,7 +3,7 @@
 //! Building CPython into a component, and compiling that, takes half a minute. A model's attempts
 //! cannot wait for it, so they pay instead by running their top level in each instance.
 
-use wasm_encoder::{ComponentSection, CustomSection};
+use crate::add_section;
 
 /// The source of that interpreter's extractor.
 pub(crate) const SOURCE: &str = include_str!("../../../../plugins/sdk-python/shared.py");
@@ -16,8 +16,7 @@ pub(crate) fn suits(script: &str) -> bool {
 }
 
 pub(crate) fn with_script(mut interpreter: Vec<u8>, script: &str) -> Vec<u8> {
-    let section = CustomSection { name: SECTION.into(), data: script.as_bytes().into() };
-    section.append_to_component(&mut interpreter);
+    add_section(&mut interpreter, SECTION, script.as_bytes());
     interpreter
 }
 

@@ -1,27 +1,26 @@
 //! Makes a component of the module that rustc linked.
 
 use anyhow::Result;
-use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 use wit_component::ComponentEncoder;
 use wit_parser::PackageMetadata;
 
-use crate::{Built, Diagnostic, Role};
+use crate::{Built, Diagnostic, Role, add_section};
 
 /// `docs` is the contents of the `package-docs` section, if there is to be one.
 pub(super) fn encode(module: &[u8], role: Role, docs: Option<Vec<u8>>) -> Built {
     let refuse = |error: anyhow::Error| Diagnostic::general(format!("{error:#}"));
     if role != Role::Tool && imports_wasi(module).map_err(refuse)? {
         let plugin = if role == Role::Reader { "a reader" } else { "an extractor" };
-        let refusal = Diagnostic::general(format!("{plugin} cannot use `http`, `fs` or `env`"));
+        let refusal = Diagnostic::general(format!(
+            "{plugin} cannot use `http`, `fs` or `env`, nor `clock` or `random`"
+        ));
         return Err(refusal.help("it is granted nothing, and sees only its input").into());
     }
     let encoder = ComponentEncoder::default().module(module);
     let mut component = encoder.and_then(|mut encoder| encoder.encode()).map_err(refuse)?;
     if let Some(docs) = docs {
-        let section =
-            CustomSection { name: PackageMetadata::SECTION_NAME.into(), data: docs.into() };
-        section.append_to_component(&mut component);
+        add_section(&mut component, PackageMetadata::SECTION_NAME, &docs);
     }
     Ok(component)
 }

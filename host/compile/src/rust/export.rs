@@ -38,8 +38,6 @@ fn own_world(wit: &str) -> String {
         r#"::wit_bindgen::generate!({{ inline: {wit:?}, generate_all }});
         struct Plugin;
         export!(Plugin);
-        #[used]
-        #[unsafe(link_section = ".init_array")]
-        static __REPORT_PANICS: extern "C" fn() = ::trommel_sdk::__private::report_panics;"#
+        ::trommel_sdk::report_panics!();"#
     )
 }

@@ -3,6 +3,7 @@
 mod component;
 mod export;
 mod messages;
+pub(crate) mod project;
 mod rustc;
 mod sdk;
 mod tokens;
@@ -26,7 +27,7 @@ use trommel_error::Hint;
 
 use crate::context::BuildContext;
 use crate::texts::Texts;
-use crate::{Built, Diagnostic, Diagnostics, Requirement, Source};
+use crate::{Built, Diagnostic, Diagnostics, Project, Requirement, Source};
 pub(crate) use workspace::lock;
 
 pub(crate) const TEXTS: Texts = Texts {
@@ -44,11 +45,12 @@ pub(crate) const TEXTS: Texts = Texts {
     tool_sign: "pub fn ",
     caveat: None,
     recipe: None,
+    layout: project::LAYOUT,
 };
 
 /// See [`Language::skeleton`](crate::Language::skeleton).
 pub(crate) fn skeleton(wit: &str, name: &str) -> Result<String> {
-    wit::Package::parse(wit, name)?.skeleton()
+    Ok(format!("{}\n{}", wit::HEADER, wit::Package::parse(wit, name)?.skeleton()?))
 }
 
 const FIX: &str = "`trommel doctor --fix` gets what is missing";
@@ -83,6 +85,14 @@ impl Rust {
             };
         let (module, role) = (self.compile(source, Goal::Build).await?, source.role);
         Ok(spawn_blocking(move || component::encode(&module?, role, docs)).await?)
+    }
+
+    pub(crate) async fn build_project(&self, project: &Project) -> Result<Built> {
+        let (toolchain, owned) = (self.sdk().await?.toolchain.clone(), project.clone());
+        let work = spawn_blocking(move || project::build(&owned, &toolchain));
+        self.context
+            .step(&format!("building `{}` with cargo", project.folder.display()), work)
+            .await?
     }
 
     pub(crate) async fn check(&self, source: &Source<'_>) -> Result<Diagnostics> {

@@ -12,7 +12,7 @@ use super::toolchain::{TARGET, Toolchain};
 use super::workspace::{Workspace, lock};
 
 /// The files of `plugins/` and `wit/`, by path.
-static SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+pub(super) static SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
 /// The crates that every plugin can name.
 pub(super) const CRATES: [&str; 9] = [

@@ -40,6 +40,16 @@ impl Toolchain {
         self.sysroot.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX))
     }
 
+    pub(crate) fn cargo(&self) -> Result<Command> {
+        let own = self.program("cargo");
+        let mut cargo = Command::new(if own.exists() { own } else { "cargo".into() });
+        // A toolchain from conda-forge brings its own C linker.
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::split_paths(&path).chain([self.sysroot.join("bin")]);
+        cargo.env("PATH", env::join_paths(path)?);
+        Ok(cargo)
+    }
+
     /// What every guest crate is compiled with.
     pub(crate) fn flags(&self) -> [String; 2] {
         let remap = format!("--remap-path-prefix={}=/rust", self.sysroot.display());

@@ -1,12 +1,14 @@
 //! Tools that export their author's own WIT world.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow, bail};
 use heck::ToUpperCamelCase;
 use wit_parser::{
     Function, PackageId, PackageMetadata, Resolve, Type, TypeDefKind, WorldId, WorldItem, WorldKey,
 };
 
-const HEADER: &str = "\
+pub(super) const HEADER: &str = "\
 // trommel generates the bindings of `tool.wit` and defines `Plugin`. Doc comments in that file
 // describe the tools. `http`, `fs` and `env` come from `use trommel_sdk::prelude::*;`.
 ";
@@ -21,9 +23,17 @@ pub(super) struct Package {
 impl Package {
     /// Parses `wit`, which errors show as the file `name`.
     pub(super) fn parse(wit: &str, name: &str) -> Result<Self> {
+        Self::resolve(|resolve| resolve.push_str(name, wit))
+    }
+
+    /// Parses a file, or a folder with its `deps/`.
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        Self::resolve(|resolve| Ok(resolve.push_path(path)?.0))
+    }
+
+    fn resolve(push: impl FnOnce(&mut Resolve) -> Result<PackageId>) -> Result<Self> {
         let mut resolve = Resolve::default();
-        let ids =
-            resolve.push_str(name, wit).and_then(|id| Ok((id, resolve.select_world(&[id], None)?)));
+        let ids = push(&mut resolve).and_then(|id| Ok((id, resolve.select_world(&[id], None)?)));
         let (id, world) = ids.map_err(|error| anyhow!(resolve.render_error(&error)))?;
         Ok(Self { resolve, id, world })
     }
@@ -33,7 +43,7 @@ impl Package {
         PackageMetadata::extract(&self.resolve, self.id).encode()
     }
 
-    /// A source file with each exported function left to fill in.
+    /// Each exported function, left to fill in.
     pub(super) fn skeleton(&self) -> Result<String> {
         let mut blocks = Vec::new();
         let mut loose = Vec::new();
@@ -58,7 +68,7 @@ impl Package {
         if blocks.is_empty() {
             bail!("the world exports no function");
         }
-        Ok(format!("{HEADER}\n{}", blocks.join("\n")))
+        Ok(blocks.join("\n"))
     }
 
     fn module_path(&self, key: &WorldKey) -> String {

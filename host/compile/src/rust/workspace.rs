@@ -1,10 +1,10 @@
 //! Runs cargo on a copy of `plugins/`. The build script shares this file.
 
+use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, iter};
 
 use anyhow::{Context, Result, bail};
 
@@ -76,8 +76,7 @@ impl Workspace<'_> {
     }
 
     fn cargo(&self) -> Result<Command> {
-        let own = self.toolchain.program("cargo");
-        let mut cargo = Command::new(if own.exists() { own } else { "cargo".into() });
+        let mut cargo = self.toolchain.cargo()?;
         for (name, _) in env::vars_os() {
             if FOREIGN_SETTINGS.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 cargo.env_remove(name);
@@ -89,13 +88,9 @@ impl Workspace<'_> {
             .unwrap_or(self.folder.join("home"));
         let [features, remap] = self.toolchain.flags();
         let flags = [features, format!("--remap-path-prefix={}=/cargo", home.display()), remap];
-        // A toolchain from conda-forge brings its own C linker.
-        let path = env::var_os("PATH").unwrap_or_default();
-        let path = env::split_paths(&path).chain(iter::once(self.toolchain.sysroot.join("bin")));
         cargo
             .args(["build", "--release", "--locked", "--target", TARGET])
             .args(["--color=never", "--message-format=json-render-diagnostics"])
-            .env("PATH", env::join_paths(path)?)
             .env("RUSTC", self.toolchain.program("rustc"))
             .env("CARGO_HOME", home)
             .env("CARGO_TARGET_DIR", self.target())

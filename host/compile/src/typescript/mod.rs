@@ -1,5 +1,7 @@
 //! TypeScript guests: the TypeScript compiler, then componentize-qjs.
 
+mod project;
+
 use std::path::Path;
 
 use crate::interpreted::{Files, Recipe, Step, sdk_files, world};
@@ -25,10 +27,14 @@ pub(crate) const TEXTS: Texts = Texts {
         check: Step { program: Program::Tsc, command: check },
         componentize: Step { program: Program::ComponentizeQjs, command: componentize },
         extras: &[],
+        prepare_project: project::prepare,
+        project_steps: project::STEPS,
     }),
+    layout: project::LAYOUT,
 };
 
 const SDK: &[(&str, &str)] = sdk_files!("sdk-typescript":
+    "build/bundle.mjs",
     "build/compile.mjs",
     "build/componentize.mjs",
     "build/findings.mjs",
@@ -39,7 +45,9 @@ const SDK: &[(&str, &str)] = sdk_files!("sdk-typescript":
     "src/for-extractor.ts",
     "src/for-tool.ts",
     "src/json.ts",
+    "src/native.ts",
     "src/page.ts",
+    "src/random.ts",
     "src/runtime.ts",
     "src/tool.ts",
 );
@@ -54,5 +62,7 @@ fn check(typescript: &Installed, source: &Source<'_>, scratch: &Path) -> Confine
 }
 
 fn componentize(componentize_qjs: &Installed, source: &Source<'_>, scratch: &Path) -> Confined {
-    componentize_qjs.script("build/componentize.mjs", scratch).args([world(source)])
+    componentize_qjs
+        .script("build/componentize.mjs", scratch)
+        .args([&world(source), source.bare_name()])
 }

@@ -85,7 +85,7 @@ impl Manifest {
     }
 
     /// Of the schema that the code was made for.
-    pub(crate) fn schema_hash(&self) -> &str {
+    pub fn schema_hash(&self) -> &str {
         &self.hashes.schema
     }
 

@@ -1,13 +1,13 @@
 //! What the operator allowed, and what a guest was refused.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use trommel_net::{Client, Denied, Grant, HeaderName, Secret};
+use trommel_net::{Client, Denied, Grant, HeaderMap, HeaderName, Secret, Url};
 
 /// What a tool may reach. The default is nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,12 @@ pub struct Grants {
     pub env: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub secrets: BTreeSet<SecretGrant>,
+    /// A `wasi:keyvalue` store of its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub store: bool,
+    /// What `wasi:config` holds.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub config: BTreeMap<String, String>,
 }
 
 impl Grants {
@@ -38,16 +44,23 @@ impl Grants {
         self.write.extend(other.write.iter().cloned());
         self.env.extend(other.env.iter().cloned());
         self.secrets.extend(other.secrets.iter().cloned());
+        self.store |= other.store;
+        self.config.extend(other.config.clone());
     }
 
+    /// A key that `other` sets goes, whatever its value.
     #[must_use]
     pub fn without(&self, other: &Self) -> Self {
+        let mut config = self.config.clone();
+        config.retain(|key, _| !other.config.contains_key(key));
         Self {
             http: &self.http - &other.http,
             read: &self.read - &other.read,
             write: &self.write - &other.write,
             env: &self.env - &other.env,
             secrets: &self.secrets - &other.secrets,
+            store: self.store && !other.store,
+            config,
         }
     }
 
@@ -66,6 +79,8 @@ impl Grants {
             each("allow-write", self.write.iter().map(|folder| folder.display())),
             each("allow-env", &self.env),
             each("secret", &self.secrets),
+            Vec::from_iter(self.store.then(|| "--allow-store".into())),
+            each("set", self.config.iter().map(|(key, value)| format!("{key}={value}"))),
         ];
         flags.concat().join(" ")
     }
@@ -74,6 +89,15 @@ impl Grants {
     pub fn client(&self) -> Result<Client> {
         let secrets = self.secrets.iter().map(SecretGrant::read).collect::<Result<_>>()?;
         Ok(Client::guarded(self.http.iter().cloned(), secrets))
+    }
+
+    /// The headers that the secrets add to a request for `url`.
+    pub fn secret_headers(&self, url: &Url) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        for secret in &self.secrets {
+            secret.read()?.attach(url, &mut headers);
+        }
+        Ok(headers)
     }
 
     /// The folders that may be read.
@@ -89,7 +113,7 @@ impl Grants {
     }
 
     /// The granted variables that are set. One that holds a secret is never among them.
-    pub(crate) fn variables(&self) -> Vec<(&str, String)> {
+    pub fn variables(&self) -> Vec<(&str, String)> {
         let secret = |name: &str| self.secrets.iter().any(|secret| secret.variable == name);
         let visible = self.env.iter().map(String::as_str).filter(|name| !secret(name));
         visible.filter_map(|name| Some((name, std::env::var(name).ok()?))).collect()
@@ -178,6 +202,10 @@ pub enum Denial {
     Write(PathBuf),
     #[error("the variable `{0}` is not granted")]
     Env(String),
+    #[error("the setting `{0}` has no value")]
+    Config(String),
+    #[error("a store is not granted")]
+    Store,
 }
 
 impl Denial {
@@ -194,11 +222,13 @@ impl Denial {
             |path: &Path| path.parent().filter(|_| !path.is_dir()).unwrap_or(path).to_owned();
         let mut grants = Grants::default();
         match self {
-            Self::Http(denied) => grants.http.insert(denied.grant.clone()),
-            Self::Read(path) => grants.read.insert(folder(path)),
-            Self::Write(path) => grants.write.insert(folder(path)),
-            Self::Env(name) => grants.env.insert(name.clone()),
-        };
+            Self::Http(denied) => grants.http = [denied.grant.clone()].into(),
+            Self::Read(path) => grants.read = [folder(path)].into(),
+            Self::Write(path) => grants.write = [folder(path)].into(),
+            Self::Env(name) => grants.env = [name.clone()].into(),
+            Self::Config(key) => grants.config = [(key.clone(), "VALUE".into())].into(),
+            Self::Store => grants.store = true,
+        }
         grants
     }
 }

@@ -1,5 +1,6 @@
-//! Components that offer tools: through `trommel:plugin/tool`, or as any WIT functions.
+//! Components that offer tools: through `trommel:plugin/tool`, as any WIT functions, or as a command.
 
+mod command;
 mod interface;
 mod reflect;
 mod tool;
@@ -12,12 +13,12 @@ use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::command::Command;
 use self::interface::ToolInterface;
 use self::reflect::{Function, reflect};
-pub use self::tool::Reply;
-pub use self::tool::ToolSpec;
+pub use self::tool::{Annotations, Reply, ToolSpec};
 use crate::access::Permissions;
-use crate::guest::{Guest, Running};
+use crate::guest::Guest;
 use crate::{Denial, Failure, FailureKind, Grants, Limits};
 
 /// One slow plugin must not hold up a listing for long.
@@ -32,12 +33,25 @@ pub struct Description {
     pub omissions: Vec<String>,
 }
 
+/// One call of a plugin.
+pub struct Call<'a> {
+    /// What [`Plugin::describe`] calls the tool.
+    pub name: &'a str,
+    pub arguments: &'a Value,
+    pub grants: &'a Grants,
+    /// The file of its store. Without one, a store lasts for this call.
+    pub store: Option<&'a Path>,
+    pub limits: &'a Limits,
+}
+
 /// How a call went.
 #[derive(Debug)]
 pub struct Called {
     pub result: Result<Reply, Failure>,
     /// What the tool was refused, if that seems to have mattered.
     pub denial: Option<Denial>,
+    /// What it printed, if it succeeded. A failure has its own log.
+    pub printed: String,
 }
 
 /// A loaded plugin. Each call runs in a fresh instance, and any number can run at once.
@@ -49,6 +63,7 @@ pub struct Plugin {
 enum Exports {
     Tool(ToolInterface),
     Reflected { functions: BTreeMap<String, Function>, omissions: Vec<String> },
+    Command(Command),
 }
 
 impl Plugin {
@@ -59,7 +74,12 @@ impl Plugin {
         let (wasm, wit) = (wasm.to_vec(), wit.map(str::to_owned));
         let (functions, omissions) =
             tokio::task::spawn_blocking(move || reflect(&wasm, wit.as_deref())).await??;
-        Ok(Self { guest, exports: Exports::Reflected { functions, omissions } })
+        // Some toolchains give every component a `run`, so its own functions come first.
+        let exports = match Command::find(&guest).filter(|_| functions.is_empty()) {
+            Some(command) => Exports::Command(command),
+            None => Exports::Reflected { functions, omissions },
+        };
+        Ok(Self { guest, exports })
     }
 
     /// Whether [`call`](Self::call) checks arguments. If not, the caller should, by their schema.
@@ -67,8 +87,8 @@ impl Plugin {
         matches!(self.exports, Exports::Reflected { .. })
     }
 
-    /// Fails if the plugin offers no tool.
-    pub async fn describe(&self) -> Result<Description> {
+    /// Fails if the plugin offers no tool. A command is called as the `plugin` is.
+    pub async fn describe(&self, plugin: &str) -> Result<Description> {
         let description = match &self.exports {
             Exports::Tool(interface) => {
                 let limits = Limits { timeout: DESCRIBE_TIMEOUT, ..Limits::default() };
@@ -84,6 +104,9 @@ impl Plugin {
                 tools: functions.iter().map(|(name, function)| function.spec(name)).collect(),
                 omissions: omissions.clone(),
             },
+            Exports::Command(_) => {
+                Description { tools: vec![Command::spec(plugin)], omissions: Vec::new() }
+            }
         };
         match (&description.tools[..], &description.omissions[..]) {
             ([], []) => bail!("it offers no tool, as it exports no function of its own"),
@@ -92,40 +115,41 @@ impl Plugin {
         }
     }
 
-    /// Calls the tool that [`describe`](Self::describe) calls `name`. An error means that the
-    /// grants could not be set up; whatever the guest does ends in [`Called`].
-    pub async fn call(
-        &self,
-        name: &str,
-        arguments: &Value,
-        grants: &Grants,
-        limits: &Limits,
-    ) -> Result<Called> {
-        let access = Permissions::granted(grants, limits)?;
-        let denials = access.denials.clone();
-        let result = match self.guest.start(limits, access).await {
-            Ok(mut running) => self.dispatch(&mut running, name, arguments).await,
-            Err(failure) => Err(failure),
-        };
-        let denial = telling(denials.take(), arguments, grants, result.as_ref().err());
-        Ok(Called { result, denial })
+    /// An error means that the grants could not be set up; whatever the guest does ends in
+    /// [`Called`].
+    pub async fn call(&self, call: Call<'_>) -> Result<Called> {
+        let access = Permissions::granted(call.grants, call.store, call.limits)?;
+        let (denials, mut printed) = (access.denials.clone(), String::new());
+        let result = self.dispatch(&call, access, &mut printed).await;
+        let denial = telling(denials.take(), call.arguments, call.grants, result.as_ref().err());
+        Ok(Called { result, denial, printed })
     }
 
     async fn dispatch(
         &self,
-        running: &mut Running,
-        name: &str,
-        arguments: &Value,
+        &Call { name, arguments, limits, .. }: &Call<'_>,
+        access: Permissions,
+        printed: &mut String,
     ) -> Result<Reply, Failure> {
-        match &self.exports {
-            Exports::Tool(interface) => interface.call(running, name, arguments).await,
-            Exports::Reflected { functions, .. } => match functions.get(name) {
-                Some(function) => function.call(&self.guest, running, arguments).await,
-                None => {
-                    Err(Failure::new(FailureKind::Error, "there is no such tool", String::new()))
-                }
-            },
-        }
+        let mut running;
+        let reply = match &self.exports {
+            Exports::Command(command) => {
+                return command.call(&self.guest, name, arguments, access, limits).await;
+            }
+            Exports::Tool(interface) => {
+                running = self.guest.start(limits, access).await?;
+                interface.call(&mut running, name, arguments).await?
+            }
+            Exports::Reflected { functions, .. } => {
+                let unknown =
+                    || Failure::new(FailureKind::Error, "there is no such tool", "".into());
+                let function = functions.get(name).ok_or_else(unknown)?;
+                running = self.guest.start(limits, access).await?;
+                function.call(&self.guest, &mut running, arguments).await?
+            }
+        };
+        *printed = running.take_log(0);
+        Ok(reply)
     }
 }
 
@@ -138,7 +162,8 @@ fn telling(
     failure: Option<&Failure>,
 ) -> Option<Denial> {
     let deliberate = denials.iter().find(|denial| match denial {
-        Denial::Http(_) | Denial::Write(_) => true,
+        Denial::Http(_) | Denial::Write(_) | Denial::Store => true,
+        Denial::Config(_) => false,
         Denial::Read(path) => names_part_of(arguments, path),
         Denial::Env(name) => {
             !grants.env.contains(name) && failure.is_some_and(|it| it.message.contains(name))
@@ -148,7 +173,10 @@ fn telling(
         *kind == FailureKind::Error || [message, log].iter().any(|it| it.contains("not permitted"))
     });
     let first_read = denials.iter().find(|denial| matches!(denial, Denial::Read(_)));
-    deliberate.or(first_read.filter(|_| gave_up)).cloned()
+    // Settings are often optional, so the one that was missed last is the likeliest cause.
+    let last_setting = denials.iter().rfind(|denial| matches!(denial, Denial::Config(_)));
+    let guess = last_setting.filter(|_| failure.is_some()).or(first_read.filter(|_| gave_up));
+    deliberate.or(guess).cloned()
 }
 
 /// Whether some string in `arguments` ends in the name of `path`, or of a folder above it.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use trommel_sdk::{env, feeds, fs, http};
+use trommel_sdk::{env, feeds, fs, http, random};
 
 use exports::trommel::bridge::access::{Body, Guest, GuestResponse, Request, Response};
 
@@ -68,6 +68,10 @@ impl Guest for Bridge {
 
     fn variable(name: String) -> Answer<String> {
         answer(env::var(&name))
+    }
+
+    fn random() -> f64 {
+        random::f64()
     }
 }
 

@@ -59,19 +59,32 @@ pub fn list(path: impl AsRef<Path>) -> Result<Vec<String>> {
     })
 }
 
-/// Creates or replaces a file.
+/// Creates or replaces a file, and creates the folders that it is in.
 #[track_caller]
 pub fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
     let contents = contents.as_ref();
     within_grants(path.as_ref(), "write", |folder, path| {
         let replace = OpenFlags::CREATE | OpenFlags::TRUNCATE;
-        let file = open(folder, path, replace, DescriptorFlags::WRITE)?;
+        let create = || open(folder, path, replace, DescriptorFlags::WRITE);
+        let file = match create() {
+            Err(ErrorCode::NoEntry) => create_parents(folder, path).and_then(|()| create()),
+            file => file,
+        }?;
         let mut done = 0;
         while done < contents.len() {
             let chunk = &contents[done..contents.len().min(done + CHUNK)];
             done += file.write(chunk, done as u64)? as usize;
         }
         Ok(())
+    })
+}
+
+fn create_parents(folder: &Descriptor, path: &str) -> Result<(), ErrorCode> {
+    path.match_indices('/').try_for_each(|(end, _)| {
+        match folder.create_directory_at(&path[..end]) {
+            Err(ErrorCode::Exist) => Ok(()),
+            created => created,
+        }
     })
 }
 

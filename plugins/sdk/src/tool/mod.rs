@@ -1,10 +1,12 @@
 //! Offers typed functions through the `tool` interface, and wraps what they may reach.
 
+pub mod clock;
 pub mod env;
 pub mod feeds;
 pub mod fs;
 pub mod http;
 mod part;
+pub mod random;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

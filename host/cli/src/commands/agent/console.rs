@@ -34,21 +34,6 @@ impl Console {
         }
     }
 
-    /// The next line of stdin that is not blank.
-    pub(super) async fn next_message(&self) -> io::Result<Option<String>> {
-        let read = || loop {
-            if terminal::is_interactive() {
-                write!(io::stderr(), "> ")?;
-            }
-            let Some(line) = io::stdin().lines().next().transpose()? else { return Ok(None) };
-            let message = line.trim_start_matches('\u{feff}').trim();
-            if !message.is_empty() {
-                return Ok(Some(message.to_owned()));
-            }
-        };
-        tokio::task::spawn_blocking(read).await?
-    }
-
     fn write(&self, text: &str) {
         let Some(last) = text.chars().last() else { return };
         self.is_mid_line.store(last != '\n', Ordering::Relaxed);
@@ -82,6 +67,7 @@ impl Operator for Console {
             clip(&name, 64),
             clip(&arguments, 120)
         ));
+        terminal::printed(&observation.printed);
     }
 }
 

@@ -49,6 +49,15 @@ pub(super) fn reflect(
     };
 
     let exports = exported(&resolve, &resolve.worlds[world])?;
+    let mut names = resolve.worlds[world].exports.keys().map(|key| resolve.name_world_key(key));
+    if let Some(name) = names.find(|name| name.starts_with("wasi:")).filter(|_| exports.is_empty())
+    {
+        omissions.push(if name.starts_with("wasi:http/") {
+            format!("it is an HTTP handler (`{name}`), which serves requests")
+        } else {
+            format!("it exports `{name}`, and of WASI trommel calls only `wasi:cli/run` 0.2")
+        });
+    }
     let shapes = Shapes { resolve: &resolve, docs: &docs };
     let mut functions = BTreeMap::new();
     for export in &exports {
@@ -89,7 +98,10 @@ fn exported<'a>(resolve: &'a Resolve, world: &'a wit_parser::World) -> Result<Ve
             bail!("it is an extractor, not a tool");
         }
         if name.starts_with("trommel:plugin/") {
-            bail!("it exports `{name}`, which this version of trommel does not know");
+            bail!("it exports `{name}`, and trommel has version 1.0 of `trommel:plugin`");
+        }
+        if name.starts_with("trommel:reader/") {
+            bail!("it is a reader, not a tool");
         }
         match item {
             WorldItem::Function(function) => {
@@ -148,6 +160,7 @@ impl Function {
             description: self.docs.clone().unwrap_or_default(),
             input_schema: self.parameters.schema(),
             output_schema: data.map(Shape::schema),
+            annotations: None,
         }
     }
 

@@ -1,0 +1,2 @@
+def split(text: str) -> list[str]:
+    return text.split()

@@ -1,0 +1,3 @@
+export function split(text: string): string[] {
+  return text.match(/\S+/g) ?? [];
+}
