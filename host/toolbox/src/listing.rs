@@ -83,7 +83,7 @@ impl Listing {
             let pulled = provider.summary.receipt.as_ref().filter(|it| it.digest.is_some());
             let source = match &provider.code {
                 Code::Server(endpoint) => Some(endpoint.to_string()),
-                _ => pulled.map(|it| trommel_error::without_credentials(&it.source).into()),
+                _ => pulled.map(|it| trommel_error::without_credentials(&it.source)),
             };
             tools.extend(description.tools.iter().map(|spec| Tool {
                 spec: describe::complete(spec.clone(), provider, &grants),
