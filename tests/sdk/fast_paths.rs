@@ -32,7 +32,7 @@ fn pattern(rng: &mut Rng, depth: u8) -> String {
     const COUNTS: &[&str] =
         &["", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?"];
     let piece = |rng: &mut Rng| match rng.u8(..if depth == 0 { 7 } else { 11 }) {
-        0 => pick(rng, &["^", "$", r"\b", r"\B"]).to_owned(),
+        0 => pick(rng, &["^", "$", r"\b", r"\B", "(?m:^)", "(?m:$)"]).to_owned(),
         1..7 => format!("{}{}", pick(rng, ATOMS), pick(rng, COUNTS)),
         7..9 => format!("({}){}", pattern(rng, depth - 1), pick(rng, COUNTS)),
         _ => format!(
@@ -53,16 +53,19 @@ fn patterns_capture_what_the_regex_crate_does() {
         let ours = &*Box::leak(Box::new(trommel_sdk::Pattern::new(source)));
         let theirs = regex::Regex::new(source)?;
         let texts = || case["texts"].as_array().unwrap().iter().flat_map(Value::as_str);
-        macro_rules! spans {
-            ($groups:expr) => {
-                $groups.map(|all| all.iter().map(|one| one.map(|it| it.range())).collect::<Vec<_>>())
+        macro_rules! answers {
+            ($regex:expr) => {
+                Vec::from_iter(texts().map(|text| {
+                    let groups = $regex.captures(text).into_iter().chain($regex.captures_iter(text));
+                    let groups = groups.map(|all| Vec::from_iter(all.iter().map(|one| one.map(|it| it.range()))));
+                    let found = $regex.find(text).into_iter().chain($regex.find_iter(text));
+                    let found = found.map(|it: regex::Match| (it.range(), it.as_str()));
+                    (Vec::from_iter(groups), Vec::from_iter(found), $regex.is_match(text), $regex.replace_all(text, "<$0>"))
+                }))
             };
         }
-        out.emit(record! {
-            "ours": texts().map(|text| spans!(ours.captures(text))).collect::<Vec<_>>(),
-            "theirs": texts().map(|text| spans!(theirs.captures(text))).collect::<Vec<_>>(),
-        })"#;
-    agree(body, 1500, |rng| {
+        out.emit(record! { "ours": answers!(ours), "theirs": answers!(theirs) })"#;
+    agree(body, 3000, |rng| {
         let pieces = ["a", "a", "b", "b", " ", "1", "A", "\n", "\0", "aaaaaaaaaaaaaaaaaa"];
         let mut texts: Vec<_> = (0..12).map(|_| soup(rng, &pieces, 10)).collect();
         texts.push(soup(rng, &["a", "é", "٣", " "], 6));
@@ -97,6 +100,43 @@ fn pages_parse_to_the_tree_that_html5ever_builds() {
         let nul = if rng.u8(..50) == 0 { "\0" } else { "" };
         json!({"html": soup(rng, &pieces, 15) + nul + &soup(rng, &pieces, 15)})
     });
+}
+
+#[test]
+fn indexed_searches_find_what_dom_query_does() {
+    const MARKUP: &str = "<p>|<div>|<P class='a b'>|<b class=ab id=A>|<i class=A data-x='a]b'>|<li data-x>|\
+        <svg viewBox=a><foreignObject>|<table>|<template>|</p>|</div>|</b>|</i>|a|<!--a-->";
+    const TAGS: &[&str] = &["", "", "", "p", "DIV", "b", "i", "li", "*", "foreignObject"];
+    const PARTS: &str = ".a|.A|.ab|#A|#a|[class]|[ class ~= b ]|[class*='A' i]|[data-x$=\"]b\"]|[data-x='']|\
+        [viewBox=a]|:not(.a, b)|:has(> i)|:is(p, .b)|:nth-child(2n + 1)|:contains('a')";
+    let body = r#"
+        let case = input.json()?;
+        let html = case["html"].as_str().unwrap();
+        let (ours, theirs) = (Page::parse(html), Page::parse(html));
+        // Lending the document turns the index off.
+        theirs.document();
+        let found = |page: &Page| {
+            let selectors = || case["selectors"].as_array().unwrap().iter().flat_map(Value::as_str);
+            let scopes = page.all("div, b").into_iter().chain([(**page).clone()]);
+            Vec::from_iter(scopes.flat_map(|scope| selectors().map(move |css| format!("{:?} {:?}", scope.all(css), scope.first(css)))))
+        };
+        out.emit(record! { "ours": found(&ours), "theirs": found(&theirs) })"#;
+    let (markup, parts) = (Vec::from_iter(MARKUP.split('|')), Vec::from_iter(PARTS.split('|')));
+    let compound = |rng: &mut Rng| {
+        let compound = pick(rng, TAGS).to_owned() + &soup(rng, &parts, 2);
+        if compound.is_empty() { "p".into() } else { compound }
+    };
+    let selector = |rng: &mut Rng| {
+        let first = pick(rng, &["", "", "", "> "]).to_owned() + &compound(rng);
+        (0..rng.u8(..3)).fold(first, |css, _| {
+            css + pick(rng, &[" ", ">", " + ", "~", ",", " , "]) + &compound(rng)
+        })
+    };
+    agree(
+        body,
+        300,
+        |rng| json!({"html": soup(rng, &markup, 30), "selectors": Vec::from_iter((0..20).map(|_| selector(rng)))}),
+    );
 }
 
 #[test]

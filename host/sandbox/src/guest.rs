@@ -69,7 +69,7 @@ impl Guest {
 pub(crate) struct Running {
     store: Store<State>,
     instance: Instance,
-    limits: Limits,
+    pub(crate) limits: Limits,
     ration: Ration,
 }
 
@@ -123,6 +123,10 @@ impl Running {
             }
         };
         metered(&mut self.store, &self.limits, vec![self.ration.fuel(size)], call).await
+    }
+
+    pub(crate) fn memory_in_use(&self) -> u64 {
+        self.limits.memory - self.store.data().memory.left
     }
 
     /// Caps the bytes that later calls may return.

@@ -33,7 +33,7 @@ pub(crate) struct State {
     pub(crate) config: Config,
     pub(crate) key_value: Option<KeyValue>,
     pub(crate) denials: Denials,
-    memory: MemoryBudget,
+    pub(crate) memory: MemoryBudget,
     wasi: WasiCtx,
     http: WasiHttpCtx,
     outbound: Outbound,

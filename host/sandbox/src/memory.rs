@@ -11,7 +11,7 @@ const MAX_TABLES: usize = 100;
 const MAX_MEMORIES: usize = 16;
 
 pub(crate) struct MemoryBudget {
-    left: u64,
+    pub(crate) left: u64,
 }
 
 impl MemoryBudget {

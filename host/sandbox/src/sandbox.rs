@@ -12,7 +12,7 @@ use wasmparser::Parser;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::extractor::script;
+use crate::extractor::{IdleInstances, Reuse, script};
 use crate::guest::Guest;
 use crate::{Extractor, FeedReader, Plugin, Precompiler, Reader, cache, engine, imports, preview1};
 
@@ -26,6 +26,7 @@ pub struct Sandbox {
     compiled: PathBuf,
     precompiler: Option<Precompiler>,
     observer: Option<Arc<dyn Observer>>,
+    idle: Arc<IdleInstances>,
 }
 
 impl Sandbox {
@@ -37,6 +38,7 @@ impl Sandbox {
             compiled: cache.join("compiled"),
             precompiler,
             observer: None,
+            idle: Arc::default(),
         })
     }
 
@@ -49,7 +51,11 @@ impl Sandbox {
     /// Fails if `wasm` is not a component, or is not an extractor.
     pub async fn load_extractor(&self, wasm: &[u8]) -> Result<Extractor> {
         let (wasm, script) = script::split(wasm).map_or((wasm, None), |(a, b)| (a, Some(b.into())));
-        Extractor::new(Guest::link(&self.load(wasm).await?, None)?, script)
+        Extractor::new(
+            Guest::link(&self.load(wasm).await?, None)?,
+            script,
+            Reuse::of(wasm, &self.idle),
+        )
     }
 
     /// Fails if `wasm` is not a component, or is not a reader.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-use dom_query::{Document, NodeId, NodeRef};
+use dom_query::{NodeId, NodeRef};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::text::{Flow, Text, flow, with_text};
+use crate::tree::Tree;
 use crate::{json_ld, label, selector, table};
 
 /// An element of a [`Page`](crate::Page). It displays and serializes as its visible text.
@@ -17,34 +18,34 @@ use crate::{json_ld, label, selector, table};
 /// `"> li"` its children. An invalid selector panics.
 #[derive(Clone)]
 pub struct Element {
-    pub(crate) document: Rc<Document>,
+    pub(crate) tree: Rc<Tree>,
     id: NodeId,
 }
 
 impl Element {
-    pub(crate) fn root(document: Rc<Document>) -> Self {
-        Self { id: document.root().id, document }
+    pub(crate) fn root(tree: Rc<Tree>) -> Self {
+        Self { id: tree.document.root().id, tree }
     }
 
     fn node(&self) -> NodeRef<'_> {
-        NodeRef::new(self.id, &self.document.tree)
+        NodeRef::new(self.id, &self.tree.document.tree)
     }
 
     fn at(&self, node: NodeRef<'_>) -> Self {
-        Self { document: Rc::clone(&self.document), id: node.id }
+        Self { tree: Rc::clone(&self.tree), id: node.id }
     }
 
     /// The visible text of the first match, with whitespace collapsed. `None` if it has none.
     #[track_caller]
     pub fn text(&self, css: &str) -> Option<String> {
-        Text::of(selector::first(self.node(), css)?, ' ').finish()
+        Text::of(selector::first(&self.tree, self.node(), css)?, ' ').finish()
     }
 
     /// Like [`text`](Self::text), without the text of child elements.
     #[track_caller]
     pub fn own_text(&self, css: &str) -> Option<String> {
         let mut own = Text::default();
-        for child in selector::first(self.node(), css)?.children_it(false) {
+        for child in selector::first(&self.tree, self.node(), css)?.children_it(false) {
             if with_text(&child, |text| own.push(text)).is_none() && flow(&child) == Flow::Block {
                 own.push(" ");
             }
@@ -55,14 +56,14 @@ impl Element {
     /// The visible text of each match that has any.
     #[track_caller]
     pub fn texts(&self, css: &str) -> Vec<String> {
-        let matches = selector::all(self.node(), css).into_iter();
+        let matches = selector::all(&self.tree, self.node(), css).into_iter();
         matches.filter_map(|node| Text::of(node, ' ').finish()).collect()
     }
 
     /// The visible text of the first match, cut at each `<br>` and block.
     #[track_caller]
     pub fn lines(&self, css: &str) -> Vec<String> {
-        let text = selector::first(self.node(), css).map(|node| Text::of(node, '\n'));
+        let text = selector::first(&self.tree, self.node(), css).map(|node| Text::of(node, '\n'));
         text.unwrap_or_default().as_str().lines().map(str::to_owned).collect()
     }
 
@@ -75,9 +76,11 @@ impl Element {
     /// The attribute `name`, trimmed, of the first match that has it.
     #[track_caller]
     pub fn attr(&self, css: &str, name: &str) -> Option<String> {
-        let value = match selector::first(self.node(), css)?.attr(name) {
+        let value = match selector::first(&self.tree, self.node(), css)?.attr(name) {
             Some(value) => value,
-            None => selector::all(self.node(), css).iter().find_map(|node| node.attr(name))?,
+            None => selector::all(&self.tree, self.node(), css)
+                .iter()
+                .find_map(|node| node.attr(name))?,
         };
         Some(value.trim().to_owned())
     }
@@ -85,7 +88,7 @@ impl Element {
     /// The markup inside the first match; for a `<script>`, its code.
     #[track_caller]
     pub fn inner_html(&self, css: &str) -> Option<String> {
-        Some(selector::first(self.node(), css)?.inner_html().into())
+        Some(selector::first(&self.tree, self.node(), css)?.inner_html().into())
     }
 
     /// The value after `label`: the rest of its line, or else the next cell, block or line.
@@ -98,7 +101,7 @@ impl Element {
     /// are forgiven; a block that is broken beyond that is left out.
     pub fn json_ld(&self) -> Vec<Value> {
         let mut objects = Vec::new();
-        for script in selector::all(self.node(), "script[type*='ld+json' i]") {
+        for script in selector::all(&self.tree, self.node(), "script[type*='ld+json' i]") {
             json_ld::read(&script.text(), &mut objects);
         }
         objects
@@ -108,11 +111,16 @@ impl Element {
     /// longest. No script is run.
     pub fn script_data(&self, name: &str) -> Option<Value> {
         let name = name.rsplit('.').next().unwrap_or(name);
-        let longest = selector::all(self.node(), "script").into_iter().filter_map(|script| {
-            let code = script.text();
-            let literals = code.contains(name).then(|| trommel_text::script::literals(&code))?;
-            literals.filter(|(own, _)| *own == name).map(|(_, json)| json).max_by_key(String::len)
-        });
+        let longest =
+            selector::all(&self.tree, self.node(), "script").into_iter().filter_map(|script| {
+                let code = script.text();
+                let literals =
+                    code.contains(name).then(|| trommel_text::script::literals(&code))?;
+                literals
+                    .filter(|(own, _)| *own == name)
+                    .map(|(_, json)| json)
+                    .max_by_key(String::len)
+            });
         serde_json::from_str(&longest.max_by_key(String::len)?).ok()
     }
 
@@ -131,27 +139,27 @@ impl Element {
     /// The first match.
     #[track_caller]
     pub fn first(&self, css: &str) -> Option<Self> {
-        selector::first(self.node(), css).map(|node| self.at(node))
+        selector::first(&self.tree, self.node(), css).map(|node| self.at(node))
     }
 
     /// Every match, in page order.
     #[track_caller]
     pub fn all(&self, css: &str) -> Vec<Self> {
-        selector::all(self.node(), css).into_iter().map(|node| self.at(node)).collect()
+        selector::all(&self.tree, self.node(), css).into_iter().map(|node| self.at(node)).collect()
     }
 
     /// Whether this element matches `css`.
     #[track_caller]
     pub fn is(&self, css: &str) -> bool {
-        self.node().is_match(&selector::matcher(css))
+        self.node().is_match(&selector::of(css).matcher)
     }
 
     /// This element or its nearest ancestor that matches `css`.
     #[track_caller]
     pub fn closest(&self, css: &str) -> Option<Self> {
-        let matcher = selector::matcher(css);
+        let selector = selector::of(css);
         let mut lineage = std::iter::successors(Some(self.clone()), Self::parent);
-        lineage.find(|element| element.node().is_match(&matcher))
+        lineage.find(|element| element.node().is_match(&selector.matcher))
     }
 
     /// The element that holds this one.

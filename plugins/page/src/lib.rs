@@ -6,12 +6,15 @@
 
 mod element;
 mod encoded;
+mod index;
 mod json_ld;
+mod keys;
 mod label;
 mod parse;
 mod selector;
 mod table;
 mod text;
+mod tree;
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -29,12 +32,12 @@ pub struct Page(Element);
 impl Page {
     /// Parses `html` as a browser with scripts turned off would. Any text is a page.
     pub fn parse(html: &str) -> Self {
-        Self(Element::root(Rc::new(parse::document(html))))
+        Self(Element::root(Rc::new(tree::Tree::new(parse::document(html)))))
     }
 
     /// The underlying tree, for what the helpers do not cover.
     pub fn document(&self) -> &Document {
-        &self.0.document
+        self.0.tree.lend()
     }
 }
 

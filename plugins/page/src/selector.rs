@@ -6,45 +6,65 @@ use std::rc::Rc;
 
 use dom_query::{Matcher, NodeRef, Selection};
 
+use crate::keys::{self, Key};
+use crate::tree::Tree;
+
 /// dom_query has no `:scope`, so the element wears this attribute while it is searched.
 const SCOPE_MARK: &str = "data-trommel-scope";
 /// Selectors that are made from the input must not pile up.
-const MAX_CACHED: usize = 256;
+const MAX_CACHED: usize = 1024;
 
 thread_local! {
-    static CACHE: RefCell<BTreeMap<Box<str>, Rc<Matcher>>> = const { RefCell::new(BTreeMap::new()) };
+    static CACHE: RefCell<BTreeMap<Box<str>, Rc<Selector>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+pub(crate) struct Selector {
+    pub(crate) matcher: Matcher,
+    keys: Option<Vec<Key>>,
 }
 
 /// The descendants of `scope` that match `css`, in page order; `scope` itself if `css` is empty.
 #[track_caller]
-pub(crate) fn all<'a>(scope: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
-    search(scope, css, Selection::select_matcher)
+pub(crate) fn all<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str) -> Vec<NodeRef<'a>> {
+    search(tree, scope, css, usize::MAX)
 }
 
 /// The first of [`all`].
 #[track_caller]
-pub(crate) fn first<'a>(scope: NodeRef<'a>, css: &str) -> Option<NodeRef<'a>> {
-    search(scope, css, Selection::select_single_matcher).pop()
+pub(crate) fn first<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str) -> Option<NodeRef<'a>> {
+    search(tree, scope, css, 1).pop()
 }
 
 #[track_caller]
-fn search<'a>(
-    scope: NodeRef<'a>,
-    css: &str,
-    select: fn(&Selection<'a>, &Matcher) -> Selection<'a>,
-) -> Vec<NodeRef<'a>> {
+fn search<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str, most: usize) -> Vec<NodeRef<'a>> {
     let css = css.trim();
     if css.is_empty() || css == ":scope" {
         return vec![scope];
     }
     if !scope.is_element() || !(css.starts_with('>') || css.contains(":scope")) {
-        return select(&scope.into(), &matcher(css)).nodes().to_vec();
+        return of(css).select(tree, scope, most);
     }
-    let marked = matcher(&marked(css));
+    let marked = of(&marked(css));
     scope.set_attr(SCOPE_MARK, "");
-    let found = select(&scope.into(), &marked);
+    let found = marked.select(tree, scope, most);
     scope.remove_attr(SCOPE_MARK);
-    found.nodes().to_vec()
+    found
+}
+
+impl Selector {
+    fn select<'a>(&self, tree: &Tree, scope: NodeRef<'a>, most: usize) -> Vec<NodeRef<'a>> {
+        let Some(candidates) =
+            self.keys.as_ref().and_then(|keys| tree.index()?.candidates(scope.id, keys))
+        else {
+            return Selection::from(scope).select_matcher_iter(&self.matcher).take(most).collect();
+        };
+        let mut caches = Default::default();
+        let nodes = candidates.map(|id| NodeRef::new(id, scope.tree));
+        nodes
+            .filter(|node| self.matcher.match_element_with_caches(node, &mut caches))
+            .take(most)
+            .collect()
+    }
 }
 
 /// Says why `css` would make a search panic, if it would.
@@ -82,9 +102,9 @@ fn marked(css: &str) -> String {
 
 /// Panics at the caller's line if `css` is not a selector, as that is a fault of the code.
 #[track_caller]
-pub(crate) fn matcher(css: &str) -> Rc<Matcher> {
-    let Some(matcher) = parsed(css) else { panic!("{}", invalid(css)) };
-    matcher
+pub(crate) fn of(css: &str) -> Rc<Selector> {
+    let Some(selector) = parsed(css) else { panic!("{}", invalid(css)) };
+    selector
 }
 
 fn invalid(css: &str) -> String {
@@ -94,16 +114,17 @@ fn invalid(css: &str) -> String {
     )
 }
 
-fn parsed(css: &str) -> Option<Rc<Matcher>> {
-    if let Some(matcher) = CACHE.with_borrow(|cache| cache.get(css).cloned()) {
-        return Some(matcher);
+fn parsed(css: &str) -> Option<Rc<Selector>> {
+    if let Some(selector) = CACHE.with_borrow(|cache| cache.get(css).cloned()) {
+        return Some(selector);
     }
-    let matcher = Rc::new(Matcher::new(css).ok()?);
+    let selector =
+        Rc::new(Selector { matcher: Matcher::new(css).ok()?, keys: keys::of(css, SCOPE_MARK) });
     CACHE.with_borrow_mut(|cache| {
         if cache.len() == MAX_CACHED {
             cache.clear();
         }
-        cache.insert(css.into(), Rc::clone(&matcher));
+        cache.insert(css.into(), Rc::clone(&selector));
     });
-    Some(matcher)
+    Some(selector)
 }

@@ -7,6 +7,10 @@ use crate::{Diagnostic, Diagnostics, Role, Source};
 /// Lets the SDK's `println!` and `dbg!` take the place of the standard ones.
 const MACROS: &str = "#[macro_use] extern crate trommel_sdk as _;";
 
+/// Tells the sandbox that an instance may serve batch after batch.
+const STATELESS: &str =
+    r#"#[unsafe(link_section = "trommel:stateless")] static __STATELESS: [u8; 1] = [1];"#;
+
 const EXTRACTOR: &str =
     "the file must define `fn extract(input: &Input, out: &mut Output) -> Result<()>`";
 const TOOL: &str = "each tool is a `pub fn name(arguments: A) -> Result<R>`, where `A` derives \
@@ -18,7 +22,8 @@ const OWN_WORLD: &str = "the file must implement the world's `Guest` traits for 
 pub(super) fn of(source: &Source<'_>, survey: &Survey) -> Result<Export, Diagnostics> {
     let (export, demand) = match (source.role, source.wit) {
         (Role::Extractor, _) => {
-            ("::trommel_sdk::export_extractor!(extract);".to_owned(), EXTRACTOR)
+            let mark = if survey.may_keep_state { "" } else { STATELESS };
+            (format!("::trommel_sdk::export_extractor!(extract);{mark}"), EXTRACTOR)
         }
         (Role::Reader, _) => ("::trommel_sdk::export_reader!(FORMAT, read);".to_owned(), READER),
         (Role::Tool, Some(wit)) => (own_world(wit), OWN_WORLD),

@@ -12,6 +12,8 @@ pub(super) struct Survey {
     pub(super) refusals: Vec<Diagnostic>,
     /// Each top-level `pub fn` as `export_tools!` takes it: its doc attributes, then its name.
     pub(super) public_functions: Vec<String>,
+    /// Whether one input could change what the code makes of a later one.
+    pub(super) may_keep_state: bool,
 }
 
 /// Surveys `text`, which is shown as the file `name`. `None` if it does not even lex.
@@ -21,6 +23,7 @@ pub(super) struct Survey {
 pub(super) fn survey(text: &str, name: &str) -> Option<Survey> {
     let survey = text.parse().ok().map(|tokens: TokenStream| Survey {
         public_functions: public_functions(&Vec::from_iter(tokens.clone())),
+        may_keep_state: may_keep_state(tokens.clone()),
         refusals: refusals(tokens, text, name),
     });
     // Otherwise the thread would keep the text of every file that it has seen.
@@ -90,6 +93,25 @@ fn is_bang(tokens: &[TokenTree]) -> bool {
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
+}
+
+/// The order of a hash table counts, as it depends on how many were made before.
+fn may_keep_state(tokens: TokenStream) -> bool {
+    const SIGNS: [&str; 7] =
+        ["static", "thread_local", "unsafe", "HashMap", "HashSet", "RandomState", "__private"];
+    let mut pending = vec![tokens];
+    while let Some(stream) = pending.pop() {
+        let mut is_lifetime = false;
+        for token in stream {
+            match &token {
+                TokenTree::Group(group) => pending.push(group.stream()),
+                _ if !is_lifetime && SIGNS.iter().any(|sign| is_word(&token, sign)) => return true,
+                _ => {}
+            }
+            is_lifetime = matches!(token, TokenTree::Punct(sign) if sign.as_char() == '\'');
+        }
+    }
+    false
 }
 
 fn public_functions(mut tokens: &[TokenTree]) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 mod abi;
 mod extraction;
+mod idle;
 mod plan;
 pub(crate) mod script;
 
@@ -13,6 +14,7 @@ use trommel_error::Hint;
 use wasmtime::component::ComponentExportIndex;
 
 pub use self::extraction::{Extraction, InputResult};
+pub(crate) use self::idle::{IdleInstances, Reuse};
 use self::plan::{Plan, Step};
 use crate::access::Permissions;
 use crate::guest::{Guest, Running};
@@ -29,15 +31,20 @@ pub struct Extractor {
     guest: Guest,
     extract: ComponentExportIndex,
     script: Option<Arc<str>>,
+    reuse: Option<Reuse>,
 }
 
 impl Extractor {
-    pub(crate) fn new(guest: Guest, script: Option<Arc<str>>) -> Result<Self> {
+    pub(crate) fn new(
+        guest: Guest,
+        script: Option<Arc<str>>,
+        reuse: Option<Reuse>,
+    ) -> Result<Self> {
         let extract = guest
             .export(Some(INTERFACE), "extract")
             .with_context(|| format!("the component does not export `{INTERFACE}`"))
             .hint("`trommel new extractor NAME` starts an extractor")?;
-        Ok(Self { guest, extract, script })
+        Ok(Self { guest, extract, script, reuse })
     }
 
     async fn start(&self, limits: &Limits) -> Result<Running, Failure> {
@@ -48,8 +55,8 @@ impl Extractor {
         self.guest.start(limits, permissions).await
     }
 
-    /// Runs the inputs laid end to end in `data`, starting from a fresh instance. `context`
-    /// gives the JSON that describes the source of some of them.
+    /// Runs the inputs laid end to end in `data`, in an instance that is as good as fresh.
+    /// `context` gives the JSON that describes the source of some of them.
     ///
     /// # Panics
     ///
@@ -65,7 +72,7 @@ impl Extractor {
         let mut plan = Plan::new(ends.len(), if self.guest.metered { ends.len() } else { 1 });
         let mut done = Extraction { text: String::new(), outcomes: Vec::with_capacity(ends.len()) };
         // An instance that has served a call, and can serve another.
-        let mut used = None;
+        let mut used = self.reuse.as_ref().and_then(|reuse| reuse.take(limits));
         while let Some(step) = plan.step(done.outcomes.len()) {
             let (span, reusable) = match step {
                 Step::Fail(failure) => {
@@ -98,6 +105,9 @@ impl Extractor {
                 }
                 Err(failure) => plan.failed(span, running.last_begun(), fresh, failure),
             }
+        }
+        if let Some((reuse, running)) = self.reuse.as_ref().zip(used) {
+            reuse.keep(running);
         }
         done
     }

@@ -68,19 +68,42 @@ impl Shapes {
     }
 }
 
+const SPACE: u8 = 1;
+const MARK: u8 = 2;
+const COLON: u8 = 4;
+const NO_LETTER: u8 = 8;
+/// The kinds that each byte is of. This is on the way of every line, so each is looked at once.
+static KINDS: [u8; 256] = {
+    let (mut kinds, mut byte) = ([0; 256], 0_u8);
+    while byte < 128 {
+        kinds[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'\'' | b'!' => 0,
+            b'[' | b']' | b'(' | b')' | b'<' | b'>' | b'{' | b'}' | b',' | b';' | b'=' | b'"' => {
+                MARK
+            }
+            b':' => COLON | NO_LETTER,
+            _ if byte.is_ascii_whitespace() => SPACE,
+            _ => NO_LETTER,
+        };
+        byte += 1;
+    }
+    kinds
+};
+
 fn write_form(line: &str, form: &mut String) {
     form.clear();
     let mut rest = line.trim_ascii();
     for _ in 0..MOST_TOKENS {
         // A quoted request or user agent is one value.
-        let quoted = rest
-            .strip_prefix('"')
-            .and_then(|it| it.split_once('"'))
-            .filter(|(it, _)| it.contains('/'));
-        let end = rest.bytes().position(|it| it.is_ascii_whitespace()).unwrap_or(rest.len());
-        let (token, after) = quoted.map_or(rest.split_at(end), |(_, after)| ("#", after));
-        write_token(token, form);
-        rest = after.trim_ascii_start();
+        let quoted = rest.strip_prefix('"').and_then(|it| it.split_once('"'));
+        rest = match quoted.filter(|(it, _)| it.contains('/')) {
+            Some((_, after)) => {
+                form.push('#');
+                after
+            }
+            None => write_token(rest, form),
+        }
+        .trim_ascii_start();
         if rest.is_empty() {
             break;
         }
@@ -89,32 +112,48 @@ fn write_form(line: &str, form: &mut String) {
     form.truncate(form.trim_end().len());
 }
 
-fn write_token(mut token: &str, form: &mut String) {
-    const CALENDAR: &str =
-        "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun ";
-    let is_word = |piece: &str| {
-        let is_letter =
-            |it: u8| it.is_ascii_alphabetic() || !it.is_ascii() || b"_-'!".contains(&it);
-        let is_date = || CALENDAR.as_bytes().chunks(4).any(|it| &it[..3] == piece.as_bytes());
-        piece.trim_end_matches('.').bytes().all(is_letter) && !(piece.len() == 3 && is_date())
-    };
+/// Writes the form of `text` up to its first space, and gives the rest.
+fn write_token<'a>(mut text: &'a str, form: &mut String) -> &'a str {
     let mut is_value = false;
     loop {
-        let mut end =
-            token.bytes().position(|it| b"[]()<>{},;=\"".contains(&it)).unwrap_or(token.len());
-        // A colon within a time or an address is a part of it.
-        if let Some((word, after)) = token[..end].split_once(':')
-            && (after.is_empty() || (is_word(word) && !after.contains([':', '/'])))
+        let (mut end, mut kinds) = (0, 0);
+        while let Some(kind) = text.as_bytes().get(end).map(|&it| KINDS[usize::from(it)])
+            && kind & (SPACE | MARK) == 0
         {
-            end = word.len();
+            (end, kinds) = (end + 1, kinds | kind);
         }
-        let (piece, rest) = token.split_at(end);
-        form.push_str(if piece.is_empty() || (!is_value && is_word(piece)) { piece } else { "#" });
-        let Some((mark, rest)) = rest.split_at_checked(1) else { return };
-        form.push_str(mark);
-        is_value = mark == "=" || (is_value && piece.is_empty());
-        token = rest;
+        // A colon within a time or an address is a part of it.
+        if kinds & COLON != 0
+            && let Some(colon) = text.bytes().position(|it| it == b':')
+            && let after = &text.as_bytes()[colon + 1..end]
+            && (after.is_empty()
+                || (is_word(&text[..colon], kinds) && !after.iter().any(|it| b":/".contains(it))))
+        {
+            end = colon;
+        }
+        let (piece, rest) = text.split_at(end);
+        if piece.is_empty() || (!is_value && is_word(piece, kinds)) {
+            form.push_str(piece);
+        } else {
+            form.push('#');
+        }
+        let Some(mark) = rest.bytes().next().filter(|it| !it.is_ascii_whitespace()) else {
+            return rest;
+        };
+        form.push(mark.into());
+        is_value = mark == b'=' || (is_value && piece.is_empty());
+        text = &rest[1..];
     }
+}
+
+/// `kinds` are at least those of its bytes.
+#[inline]
+fn is_word(piece: &str, kinds: u8) -> bool {
+    const CALENDAR: &[u8] = b"JanFebMarAprMayJunJulAugSepOctNovDecMonTueWedThuFriSatSun";
+    let mut tail = piece.bytes().skip_while(|&it| KINDS[usize::from(it)] == 0);
+    let is_date =
+        |word: &[u8; 3]| word[0].is_ascii_uppercase() && CALENDAR.as_chunks().0.contains(word);
+    (kinds == 0 || tail.all(|it| it == b'.')) && !piece.as_bytes().try_into().is_ok_and(is_date)
 }
 
 /// `forms` with those as one that differ only in a variable word, in the order met.

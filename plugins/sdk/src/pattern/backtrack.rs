@@ -42,16 +42,30 @@ struct Search<'a> {
     effort: usize,
 }
 
-/// Whether `text` holds a match, whose groups are then in `slots`. `None` if it took too long.
-pub(super) fn search(program: &Program, text: &[u8], slots: &mut [u32]) -> Option<bool> {
-    let patience = PATIENCE * (text.len() + 8);
+/// The first place from `from` on where a match may start, which for most texts is none.
+#[inline]
+pub(super) fn first_start(program: &Program, text: &[u8], from: usize) -> Option<usize> {
+    if program.anchored {
+        return (from == 0).then_some(0);
+    }
+    if let Some(required) = &program.required {
+        required.find(text, from)?;
+    }
+    if from == 0 && program.may_anchor { Some(0) } else { program.opening.find(text, from) }
+}
+
+/// Whether `text` holds a match from `start` on, whose groups are then in `slots`. `None` if it took
+/// too long.
+pub(super) fn search(
+    program: &Program,
+    text: &[u8],
+    mut start: usize,
+    slots: &mut [u32],
+) -> Option<bool> {
+    let patience = PATIENCE * (text.len() - start + 8);
     let mut search =
         Search { steps: &program.steps, text, slots, retries: SmallVec::new(), effort: 0 };
-    let mut start = 0;
     loop {
-        if !program.anchored {
-            start += (!program.openers).span(&text[start..]);
-        }
         let mut path = Some((0, start));
         while let Some((step, at)) = path {
             if let Some(end) = search.follow(step, at) {
@@ -63,11 +77,13 @@ pub(super) fn search(program: &Program, text: &[u8], slots: &mut [u32]) -> Optio
             }
             path = search.retry();
         }
-        if program.anchored || start == text.len() {
+        if program.anchored {
             return Some(false);
         }
-        search.slots.fill(UNSET);
-        start += 1;
+        let tried = program.leading_run.map_or(0, |run| run.span(&text[start..])).max(1);
+        let Some(next) = program.opening.find(text, start + tried) else { return Some(false) };
+        search.slots[2..].fill(UNSET);
+        start = next;
     }
 }
 
@@ -81,6 +97,7 @@ impl<'a> Search<'a> {
             let next = step + 1;
             match &steps[std::mem::replace(&mut step, next)] {
                 Step::Byte(byte) if text.get(at) == Some(byte) => at += 1,
+                Step::One(set) if text.get(at).is_some_and(|&byte| set.holds(byte)) => at += 1,
                 Step::Take(run) => at = self.longest(run, at)?,
                 Step::Greedy(run) => {
                     let end = self.longest(run, at)?;
@@ -92,9 +109,18 @@ impl<'a> Search<'a> {
                     at += run.min;
                     self.retries.push(Retry::Longer { run, next, at, ceiling });
                 }
-                &Step::Fork { first, second } => {
-                    self.retries.push(Retry::Branch { step: second, at });
-                    step = first;
+                &Step::Fork { first, second, ref openers } => {
+                    let is_open =
+                        |way: usize| text.get(at).is_none_or(|&it| openers[way].holds(it));
+                    step = match (is_open(0), is_open(1)) {
+                        (true, true) => {
+                            self.retries.push(Retry::Branch { step: second, at });
+                            first
+                        }
+                        (true, false) => first,
+                        (false, true) => second,
+                        (false, false) => return None,
+                    };
                 }
                 &Step::Jump(target) => step = target,
                 &Step::Save(slot) => {
@@ -105,9 +131,11 @@ impl<'a> Search<'a> {
                 }
                 Step::Start if at == 0 => {}
                 Step::End if at == text.len() => {}
+                Step::LineStart if text[..at].last().is_none_or(|&byte| byte == b'\n') => {}
+                Step::LineEnd if text.get(at).is_none_or(|&byte| byte == b'\n') => {}
                 &Step::WordBoundary(wanted) if is_word_boundary(text, at) == wanted => {}
                 Step::Match => return Some(at),
-                Step::Byte(_) | Step::Start | Step::End | Step::WordBoundary(_) => return None,
+                _ => return None,
             }
         }
     }
@@ -123,6 +151,7 @@ impl<'a> Search<'a> {
     }
 
     /// The step and position of the next path to try.
+    #[inline]
     fn retry(&mut self) -> Option<(usize, usize)> {
         loop {
             match self.retries.pop()? {

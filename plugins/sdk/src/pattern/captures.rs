@@ -7,9 +7,21 @@ use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
 
 /// The start and end of each group. Fourteen groups fit without allocating.
-pub(super) type Slots = SmallVec<[u32; 30]>;
+pub(super) type Slots = SmallVec<[u32; INLINE_SLOTS]>;
+const INLINE_SLOTS: usize = 30;
 /// In the slots of a group that took no part in the match.
 pub(super) const UNSET: u32 = u32::MAX;
+
+/// So many slots, none of them set.
+#[inline]
+pub(super) fn unset(count: usize) -> Slots {
+    // Filling all of them takes a few stores, where any other number takes a loop.
+    if count <= INLINE_SLOTS {
+        Slots::from_buf_and_len([UNSET; INLINE_SLOTS], count)
+    } else {
+        Slots::from_elem(UNSET, count)
+    }
+}
 
 /// The groups of one match. Index it by number or name, or use [`get`](Self::get).
 #[derive(Clone)]

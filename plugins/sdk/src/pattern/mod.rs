@@ -1,20 +1,22 @@
 //! Regular expressions that are quick to set up and quick to capture with.
 //!
-//! The regex crate takes milliseconds to compile a pattern, which each fresh instance would pay,
-//! and its capturing engines are its slowest. So short ASCII text, which is nearly every log line,
-//! goes through a small backtracker. The regex crate takes over for other text, for patterns that
+//! The regex crate takes milliseconds to compile a pattern, and its capturing engines are its
+//! slowest. So short ASCII text, which is nearly every log line, goes through a small
+//! backtracker. The regex crate takes over for other text, for patterns that
 //! the backtracker lacks, and whenever it backtracks too much, so matching stays linear.
 
 mod backtrack;
 mod captures;
 mod program;
 mod set;
+mod window;
 
-use std::ops::Deref;
+use std::borrow::Cow;
+use std::ops::{Deref, Range};
 use std::panic::Location;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use regex::Regex;
+use regex::{Regex, Replacer};
 use regex_syntax::hir::{Hir, HirKind};
 
 pub use captures::{Captures, Match};
@@ -51,39 +53,120 @@ impl Pattern {
     /// The groups of the first match in `text`.
     #[inline]
     pub fn captures<'t>(&'static self, text: &'t str) -> Option<Captures<'t>> {
-        let mut captures = Captures { text, names: &self.names, slots: Slots::new() };
-        self.fill(text, &mut captures.slots).then_some(captures)
+        self.captures_from(self.program_for(text), text, 0)
     }
 
     /// The groups of each match in `text`.
     pub fn captures_iter<'t>(&'static self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
-        self.deref().captures_iter(text).map(move |groups| Captures {
-            text,
-            names: &self.names,
-            slots: slots_of(&groups),
-        })
+        let (program, mut last_end) = (self.program_for(text), None);
+        let next = move || {
+            let from = last_end.unwrap_or(0);
+            let mut captures = self.captures_from(program, text, from)?;
+            // As in the regex crate, no empty match touches the one before it.
+            if Some(captures.slots[1] as usize) == last_end {
+                captures = self.captures_from(
+                    program,
+                    text,
+                    from + text[from..].chars().next()?.len_utf8(),
+                )?;
+            }
+            last_end = Some(captures.slots[1] as usize);
+            Some(captures)
+        };
+        std::iter::from_fn(next).fuse()
     }
 
     /// Whether there is a match in `text`.
     pub fn is_match(&self, text: &str) -> bool {
-        self.backtrack(text, &mut Slots::new()).unwrap_or_else(|| self.deref().is_match(text))
+        self.quickly_matches(text).unwrap_or_else(|| self.deref().is_match(text))
     }
 
-    fn fill(&self, text: &str, slots: &mut Slots) -> bool {
-        self.backtrack(text, slots).unwrap_or_else(|| {
-            self.deref().captures(text).map(|groups| *slots = slots_of(&groups)).is_some()
-        })
+    /// The first match in `text`.
+    pub fn find<'t>(&self, text: &'t str) -> Option<regex::Match<'t>> {
+        let mut slots = Slots::new();
+        match self.backtrack(self.program_for(text), text, 0, &mut slots) {
+            Some(found) => found.then(|| stretch(text, slots[0] as usize..slots[1] as usize)),
+            None => self.deref().find(text),
+        }
+    }
+
+    /// Each match in `text`.
+    pub fn find_iter<'t>(&'static self, text: &'t str) -> impl Iterator<Item = regex::Match<'t>> {
+        let is_quick = self.program_for(text).is_some();
+        let quick = is_quick.then(|| self.captures_iter(text)).into_iter().flatten();
+        let general = (!is_quick).then(|| self.deref().find_iter(text)).into_iter().flatten();
+        quick.map(|it| stretch(text, it.slots[0] as usize..it.slots[1] as usize)).chain(general)
+    }
+
+    /// `text` with its first match replaced.
+    pub fn replace<'t, R: Replacer>(&self, text: &'t str, with: R) -> Cow<'t, str> {
+        self.replacen(text, 1, with)
+    }
+
+    /// `text` with every match replaced.
+    pub fn replace_all<'t, R: Replacer>(&self, text: &'t str, with: R) -> Cow<'t, str> {
+        self.replacen(text, 0, with)
+    }
+
+    /// `text` with at most `limit` matches replaced, or all of them if that is 0.
+    pub fn replacen<'t, R: Replacer>(&self, text: &'t str, limit: usize, with: R) -> Cow<'t, str> {
+        match self.quickly_matches(text) {
+            Some(false) => text.into(),
+            _ => self.deref().replacen(text, limit, with),
+        }
+    }
+
+    #[inline]
+    fn program_for(&self, text: &str) -> Option<&Program> {
+        self.program
+            .as_ref()
+            .filter(|_| text.len() <= MAX_SHORT_TEXT && set::is_ascii(text.as_bytes()))
+    }
+
+    fn quickly_matches(&self, text: &str) -> Option<bool> {
+        self.backtrack(self.program_for(text), text, 0, &mut Slots::new())
+    }
+
+    #[inline]
+    fn captures_from<'t>(
+        &'static self,
+        program: Option<&Program>,
+        text: &'t str,
+        from: usize,
+    ) -> Option<Captures<'t>> {
+        let mut captures = Captures { text, names: &self.names, slots: Slots::new() };
+        let found = self.backtrack(program, text, from, &mut captures.slots);
+        found
+            .unwrap_or_else(|| self.fill_generally(text, from, &mut captures.slots))
+            .then_some(captures)
+    }
+
+    #[inline(never)]
+    fn fill_generally(&self, text: &str, from: usize, slots: &mut Slots) -> bool {
+        self.deref().captures_at(text, from).map(|groups| *slots = slots_of(&groups)).is_some()
     }
 
     /// Whether `text` matches, unless this is a case for the regex crate.
-    fn backtrack(&self, text: &str, slots: &mut Slots) -> Option<bool> {
-        let program = self.program.as_ref()?;
-        if text.len() > MAX_SHORT_TEXT || !set::Set::ALL.holds_all(text.as_bytes()) {
-            return None;
-        }
-        slots.resize(2 * self.names.len(), UNSET);
-        backtrack::search(program, text.as_bytes(), slots)
+    #[inline(never)]
+    fn backtrack(
+        &self,
+        program: Option<&Program>,
+        text: &str,
+        from: usize,
+        slots: &mut Slots,
+    ) -> Option<bool> {
+        let (program, text) = (program?, text.as_bytes());
+        let Some(start) = backtrack::first_start(program, text, from) else { return Some(false) };
+        *slots = captures::unset(2 * self.names.len());
+        backtrack::search(program, text, start, slots)
     }
+}
+
+/// A part of `text` as the regex crate's own type, which only a search can make.
+fn stretch(text: &str, range: Range<usize>) -> regex::Match<'_> {
+    static REST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\x00-\x7f]*").expect("it is valid"));
+    REST.find_at(&text[..range.end], range.start).expect("it matches anywhere")
 }
 
 impl Deref for Pattern {

@@ -3,6 +3,7 @@
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
 use super::set::Set;
+use super::window::Window;
 
 /// Counted groups are unrolled, and a pattern that grows past this is left to the regex crate.
 const MAX_STEPS: usize = 1024;
@@ -11,13 +12,21 @@ pub(super) struct Program {
     pub(super) steps: Vec<Step>,
     /// Whether a match can only start at the start of the text.
     pub(super) anchored: bool,
-    /// The characters that a match can start with.
-    pub(super) openers: Set,
+    /// What a match starts with, unless it is at the start of the text.
+    pub(super) opening: Window,
+    /// Something rarer than that, which every match has somewhere.
+    pub(super) required: Option<Window>,
+    /// The set of an endless run that it starts with. What fails at one of a stretch of those
+    /// characters fails at all the later ones.
+    pub(super) leading_run: Option<Set>,
+    /// Whether it has a `^`, which lets a match start in other ways at the start of the text.
+    pub(super) may_anchor: bool,
 }
 
 #[repr(u8)]
 pub(super) enum Step {
     Byte(u8),
+    One(Set),
     /// A run that never has to give characters back, since what follows starts differently.
     Take(Run),
     Greedy(Run),
@@ -26,13 +35,33 @@ pub(super) enum Step {
     Fork {
         first: usize,
         second: usize,
+        /// The characters that each can start with.
+        openers: [Set; 2],
     },
     Jump(usize),
     Save(usize),
     Start,
     End,
+    LineStart,
+    LineEnd,
     WordBoundary(bool),
     Match,
+}
+
+impl Step {
+    fn fork(first: usize, second: usize) -> Self {
+        Self::Fork { first, second, openers: [Set::ALL; 2] }
+    }
+
+    /// Which characters it takes, and how few and how many.
+    pub(super) fn consumes(&self) -> (Set, usize, usize) {
+        match *self {
+            Self::Byte(byte) => (Set::from_iter([byte]), 1, 1),
+            Self::One(set) => (set, 1, 1),
+            Self::Take(run) | Self::Greedy(run) | Self::Lazy(run) => (run.set, run.min, run.max),
+            _ => (Set::EMPTY, 0, 0),
+        }
+    }
 }
 
 /// From `min` to `max` characters of `set`.
@@ -49,24 +78,56 @@ impl Program {
     /// `None` if the backtracker lacks something that the pattern uses.
     pub(super) fn compile(hir: &Hir) -> Option<Self> {
         let anchored = hir.properties().look_set_prefix().contains(Look::Start);
-        let mut program = Self { steps: Vec::new(), anchored, openers: Set::ALL };
+        let mut program = Self {
+            steps: Vec::new(),
+            anchored,
+            opening: Window::ANY,
+            required: None,
+            leading_run: None,
+            may_anchor: hir.properties().look_set().contains(Look::Start),
+        };
         program.push(hir)?;
         program.steps.push(Step::Match);
-        program.openers = program.openers_at(0);
         (0..program.steps.len()).for_each(|index| program.tighten(index));
+        if !anchored {
+            program.choose_shortcuts();
+        }
         Some(program)
+    }
+
+    fn choose_shortcuts(&mut self) {
+        let steps = &self.steps;
+        self.opening = Window::at(steps, 0, false);
+        let first = steps.iter().find(|step| !matches!(step, Step::Save(_))).map(Step::consumes);
+        self.leading_run = first.filter(|run| run.2 == usize::MAX).map(|run| run.0);
+
+        // Every match goes through a step that no earlier one can jump over.
+        let (mut furthest, mut rarest) = (0, self.opening.chance() / 8.0);
+        for (index, step) in steps.iter().enumerate() {
+            if furthest <= index {
+                let window = Window::at(steps, index, true);
+                if window.chance() < rarest {
+                    (rarest, self.required) = (window.chance(), Some(window));
+                }
+            }
+            furthest = furthest.max(match *step {
+                Step::Fork { first, second, .. } => first.max(second),
+                Step::Jump(target) => target,
+                _ => 0,
+            });
+        }
     }
 
     fn push(&mut self, hir: &Hir) -> Option<()> {
         match hir.kind() {
             HirKind::Empty => {}
             HirKind::Literal(text) => self.steps.extend(text.0.iter().copied().map(Step::Byte)),
-            HirKind::Class(class) => {
-                self.steps.push(Step::Take(Run::new(set_of(class), 1, Some(1))))
-            }
+            HirKind::Class(class) => self.steps.push(Step::One(set_of(class))),
             HirKind::Look(look) => self.steps.push(match look {
                 Look::Start => Step::Start,
                 Look::End => Step::End,
+                Look::StartLF => Step::LineStart,
+                Look::EndLF => Step::LineEnd,
                 Look::WordAscii | Look::WordUnicode => Step::WordBoundary(true),
                 Look::WordAsciiNegate | Look::WordUnicodeNegate => Step::WordBoundary(false),
                 _ => return None,
@@ -90,7 +151,7 @@ impl Program {
             let fork = self.reserve();
             self.push(choice)?;
             exits.push(self.reserve());
-            self.steps[fork] = Step::Fork { first: fork + 1, second: self.steps.len() };
+            self.steps[fork] = Step::fork(fork + 1, self.steps.len());
         }
         self.push(last)?;
         let end = self.steps.len();
@@ -127,7 +188,7 @@ impl Program {
         let end = self.steps.len();
         for fork in forks {
             let (first, second) = if greedy { (fork + 1, end) } else { (end, fork + 1) };
-            self.steps[fork] = Step::Fork { first, second };
+            self.steps[fork] = Step::fork(first, second);
         }
         Some(())
     }
@@ -138,8 +199,12 @@ impl Program {
         self.steps.len() - 1
     }
 
-    /// Tells a run what can follow it, so that it tries only the lengths that stand a chance.
+    /// Tells a step what can follow it, so that it tries only the ways that stand a chance.
     fn tighten(&mut self, index: usize) {
+        if let Step::Fork { first, second, .. } = self.steps[index] {
+            let openers = [first, second].map(|it| self.openers_at(it));
+            self.steps[index] = Step::Fork { first, second, openers };
+        }
         let (Step::Greedy(run) | Step::Lazy(run)) = self.steps[index] else { return };
         let run = Run { follow: self.openers_at(index + 1), ..run };
         self.steps[index] = match self.steps[index] {
@@ -159,16 +224,16 @@ impl Program {
                 continue;
             }
             match self.steps[index] {
-                Step::Byte(byte) => openers = openers | Set::from_iter([byte]),
-                Step::Take(run) | Step::Greedy(run) | Step::Lazy(run) => {
-                    openers = openers | run.set;
-                    pending.extend((run.min == 0).then_some(index + 1));
-                }
-                Step::Fork { first, second } => pending.extend([first, second]),
+                Step::Fork { first, second, .. } => pending.extend([first, second]),
                 Step::Jump(target) => pending.push(target),
-                Step::Save(_) | Step::Start | Step::WordBoundary(_) => pending.push(index + 1),
                 Step::End => {}
+                Step::LineEnd => openers = openers | Set::from_iter([b'\n']),
                 Step::Match => return Set::ALL,
+                ref step => {
+                    let (set, min, _) = step.consumes();
+                    openers = openers | set;
+                    pending.extend((min == 0).then_some(index + 1));
+                }
             }
         }
         openers

@@ -1,5 +1,7 @@
 //! Sets of ASCII characters.
 
+#[cfg(target_feature = "simd128")]
+use std::arch::wasm32::v128;
 use std::ops::{BitAnd, BitOr, Not};
 
 /// Bit `h` of byte `l` stands for the character `16h + l`, a layout that SIMD can look up.
@@ -15,9 +17,14 @@ impl Set {
         u32::from(self.0[usize::from(byte % 16)]) >> (byte / 16) & 1 == 1
     }
 
-    #[inline]
-    pub(super) fn holds_all(&self, bytes: &[u8]) -> bool {
-        self.span(bytes) == bytes.len()
+    /// A rough chance that it holds any one character of a text.
+    pub(super) fn chance(&self) -> f32 {
+        let share = |byte: u8| match byte {
+            b' ' => 0.12,
+            b'a'..=b'z' | b'0'..=b'9' => 0.018,
+            _ => 0.004,
+        };
+        (b' '..=b'~').filter(|byte| self.holds(*byte)).map(share).sum()
     }
 
     /// How many of the leading `bytes` are in the set.
@@ -30,26 +37,38 @@ impl Set {
     #[cfg(target_feature = "simd128")]
     #[inline(always)]
     pub(super) fn span(&self, bytes: &[u8]) -> usize {
-        use std::arch::wasm32::{
-            u8x16, u8x16_bitmask, u8x16_eq, u8x16_shr, u8x16_splat, u8x16_swizzle, v128_and,
-        };
+        use std::arch::wasm32::u8x16_bitmask;
 
         use crate::simd::{LANES, load};
 
-        let bits = u8x16(1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0);
-        let table = load(&self.0);
+        let table = self.table();
         let mut at = 0;
         while at < bytes.len() {
-            let chunk = load(&bytes[at..]);
-            let rows = u8x16_swizzle(table, v128_and(chunk, u8x16_splat(15)));
-            let held = v128_and(rows, u8x16_swizzle(bits, u8x16_shr(chunk, 4)));
-            let outside = u8x16_bitmask(u8x16_eq(held, u8x16_splat(0)));
+            let outside = u8x16_bitmask(Self::lookup(load(&bytes[at..]))(table));
             if outside != 0 {
                 return bytes.len().min(at + outside.trailing_zeros() as usize);
             }
             at += LANES;
         }
         bytes.len()
+    }
+
+    #[cfg(target_feature = "simd128")]
+    #[inline(always)]
+    pub(super) fn table(&self) -> v128 {
+        crate::simd::load(&self.0)
+    }
+
+    /// Given a set's table, says which lanes of `chunk` are outside that set.
+    #[cfg(target_feature = "simd128")]
+    #[inline(always)]
+    pub(super) fn lookup(chunk: v128) -> impl Fn(v128) -> v128 {
+        use std::arch::wasm32::{u8x16, u8x16_eq, u8x16_shr, u8x16_splat, u8x16_swizzle, v128_and};
+
+        let bits = u8x16(1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0);
+        let (rows, bits) =
+            (v128_and(chunk, u8x16_splat(15)), u8x16_swizzle(bits, u8x16_shr(chunk, 4)));
+        move |table| u8x16_eq(v128_and(u8x16_swizzle(table, rows), bits), u8x16_splat(0))
     }
 
     fn bits(self) -> u128 {
@@ -90,4 +109,20 @@ impl Not for Set {
     fn not(self) -> Self {
         Self((!self.bits()).to_le_bytes())
     }
+}
+
+#[inline]
+pub(super) fn is_ascii(bytes: &[u8]) -> bool {
+    #[cfg(target_feature = "simd128")]
+    {
+        use std::arch::wasm32::{u8x16_bitmask, v128_or};
+
+        use crate::simd::{LANES, load};
+
+        let tail = load(&bytes[bytes.len().saturating_sub(LANES)..]);
+        let chunks = bytes.as_chunks::<LANES>().0.iter();
+        u8x16_bitmask(chunks.fold(tail, |all, chunk| v128_or(all, load(chunk)))) == 0
+    }
+    #[cfg(not(target_feature = "simd128"))]
+    bytes.is_ascii()
 }
