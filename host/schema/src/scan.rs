@@ -51,7 +51,7 @@ fn object<'t>(object: &Object, mut text: &'t [u8]) -> Option<&'t [u8]> {
     let (members, mut seen, mut index) = (&object.members, 0_u128, 0);
     loop {
         // Properties nearly always come in schema order.
-        if !members.get(index).is_some_and(|member| text.starts_with(&member.key)) {
+        if !members.get(index).is_some_and(|member| starts_with(text, &member.key)) {
             index = members.iter().position(|member| text.starts_with(&member.key))?;
         }
         if seen & (1 << index) != 0 {
@@ -66,6 +66,19 @@ fn object<'t>(object: &Object, mut text: &'t [u8]) -> Option<&'t [u8]> {
         }
         index += 1;
     }
+}
+
+/// Most keys are short, and comparing their two ends is quicker than calling `memcmp`.
+#[inline(always)]
+fn starts_with(text: &[u8], key: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    text.get(..key.len()).is_some_and(|start| match key.len() {
+        4..8 => same_ends::<4>(start, key),
+        8..=16 => same_ends::<8>(start, key),
+        _ => start == key,
+    })
 }
 
 fn array<'t>(items: &Shape, mut text: &'t [u8]) -> Option<&'t [u8]> {

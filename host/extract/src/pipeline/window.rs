@@ -25,6 +25,22 @@ pub(crate) struct BatchResult {
 }
 
 impl BatchResult {
+    /// Where the valid records are, with neighbours joined so that they are taken at once.
+    pub(crate) fn stretches(&self) -> impl Iterator<Item = Range<usize>> {
+        let ranges = self.results.iter().filter_map(|result| match result {
+            InputResult::Extracted(range) => Some(range.clone()),
+            InputResult::Skipped(_) | InputResult::Failed(_) => None,
+        });
+        let mut ranges = ranges.peekable();
+        std::iter::from_fn(move || {
+            let mut stretch = ranges.next()?;
+            while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
+                stretch.end = next.end;
+            }
+            Some(stretch)
+        })
+    }
+
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
         (0..self.results.len()).map(|index| Row { batch_result: self, index })
     }

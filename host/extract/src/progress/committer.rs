@@ -14,7 +14,7 @@ use trommel_schema::Schema;
 use trommel_sink::{Column, DEFAULT_TABLE};
 
 use super::incremental::Incremental;
-use super::records::{stretches, with_origin};
+use super::records::with_origin;
 use super::store::{REDONE, Store};
 use crate::job::Rerun;
 use crate::pipeline::{BatchResult, Fault, MASKED_URL, Row, UNJUDGED, UNREADABLE, Window};
@@ -299,7 +299,7 @@ fn write_plain(store: &mut Store, result: &BatchResult) -> Result<()> {
             store.sink.add("", with_origin(row, &mut buffer))?;
         }
     }
-    let mut stretches = stretches(result).filter(|_| !store.output.origin);
+    let mut stretches = result.stretches().filter(|_| !store.output.origin);
     stretches.try_for_each(|range| store.sink.add("", &result.text[range]))
 }
 

@@ -1,27 +1,9 @@
 //! Valid records, as a sink takes them.
 
-use std::ops::Range;
-
 use serde_json::{Value, json};
 use trommel_sink::ORIGIN;
 
-use crate::pipeline::{BatchResult, InputResult, Row};
-
-/// Where the valid records are, with neighbours joined so that they are written at once.
-pub(super) fn stretches(batch_result: &BatchResult) -> impl Iterator<Item = Range<usize>> {
-    let ranges = batch_result.results.iter().filter_map(|result| match result {
-        InputResult::Extracted(range) => Some(range.clone()),
-        InputResult::Skipped(_) | InputResult::Failed(_) => None,
-    });
-    let mut ranges = ranges.peekable();
-    std::iter::from_fn(move || {
-        let mut stretch = ranges.next()?;
-        while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
-            stretch.end = next.end;
-        }
-        Some(stretch)
-    })
-}
+use crate::pipeline::Row;
 
 pub(super) fn with_origin<'a>(row: Row<'_>, buffer: &'a mut String) -> &'a str {
     let origin = json!(row.origin()).to_string();

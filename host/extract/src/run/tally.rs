@@ -91,14 +91,15 @@ impl Tally {
 
     pub(super) fn count(&mut self, window: &Window, groups: &[Group], report: &mut Report) {
         report.input_bytes += window.bytes() as u64;
+        for lines in window.0.iter().flat_map(|it| it.stretches().map(|range| &it.text[range])) {
+            self.record_bytes += lines.len();
+            report.records += memchr::memchr_iter(b'\n', lines.as_bytes()).count() as u64;
+        }
         for row in window.rows() {
             match row.result() {
                 InputResult::Extracted(_) => {
                     report.inputs += 1;
                     report.extracted += 1;
-                    self.record_bytes += row.lines().len();
-                    report.records +=
-                        memchr::memchr_iter(b'\n', row.lines().as_bytes()).count() as u64;
                 }
                 InputResult::Skipped(_) => {
                     report.inputs += 1;

@@ -53,27 +53,17 @@ impl Pattern {
     /// The groups of the first match in `text`.
     #[inline]
     pub fn captures<'t>(&'static self, text: &'t str) -> Option<Captures<'t>> {
-        self.captures_from(self.program_for(text), text, 0)
+        let mut captures = Captures { text, names: &self.names, slots: Slots::new() };
+        self.search(self.program_for(text), text, 0, &mut captures.slots).then_some(captures)
     }
 
     /// The groups of each match in `text`.
     pub fn captures_iter<'t>(&'static self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
-        let (program, mut last_end) = (self.program_for(text), None);
-        let next = move || {
-            let from = last_end.unwrap_or(0);
-            let mut captures = self.captures_from(program, text, from)?;
-            // As in the regex crate, no empty match touches the one before it.
-            if Some(captures.slots[1] as usize) == last_end {
-                captures = self.captures_from(
-                    program,
-                    text,
-                    from + text[from..].chars().next()?.len_utf8(),
-                )?;
-            }
-            last_end = Some(captures.slots[1] as usize);
-            Some(captures)
-        };
-        std::iter::from_fn(next).fuse()
+        let mut matches = Matches::new(self, text);
+        std::iter::from_fn(move || {
+            matches.advance()?;
+            Some(Captures { text, names: &self.names, slots: std::mem::take(&mut matches.slots) })
+        })
     }
 
     /// Whether there is a match in `text`.
@@ -91,11 +81,13 @@ impl Pattern {
     }
 
     /// Each match in `text`.
-    pub fn find_iter<'t>(&'static self, text: &'t str) -> impl Iterator<Item = regex::Match<'t>> {
-        let is_quick = self.program_for(text).is_some();
-        let quick = is_quick.then(|| self.captures_iter(text)).into_iter().flatten();
-        let general = (!is_quick).then(|| self.deref().find_iter(text)).into_iter().flatten();
-        quick.map(|it| stretch(text, it.slots[0] as usize..it.slots[1] as usize)).chain(general)
+    pub fn find_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = regex::Match<'t>> {
+        let mut matches = Matches::new(self, text);
+        let mut general = matches.program.is_none().then(|| self.deref().find_iter(text));
+        std::iter::from_fn(move || match &mut general {
+            Some(general) => general.next(),
+            None => Some(stretch(text, matches.advance()?)),
+        })
     }
 
     /// `text` with its first match replaced.
@@ -127,18 +119,17 @@ impl Pattern {
         self.backtrack(self.program_for(text), text, 0, &mut Slots::new())
     }
 
+    /// Whether there is a match from `from` on, whose groups are then in `slots`.
     #[inline]
-    fn captures_from<'t>(
-        &'static self,
+    fn search(
+        &self,
         program: Option<&Program>,
-        text: &'t str,
+        text: &str,
         from: usize,
-    ) -> Option<Captures<'t>> {
-        let mut captures = Captures { text, names: &self.names, slots: Slots::new() };
-        let found = self.backtrack(program, text, from, &mut captures.slots);
-        found
-            .unwrap_or_else(|| self.fill_generally(text, from, &mut captures.slots))
-            .then_some(captures)
+        slots: &mut Slots,
+    ) -> bool {
+        let found = self.backtrack(program, text, from, slots);
+        found.unwrap_or_else(|| self.fill_generally(text, from, slots))
     }
 
     #[inline(never)]
@@ -162,11 +153,51 @@ impl Pattern {
     }
 }
 
-/// A part of `text` as the regex crate's own type, which only a search can make.
+/// Goes through the matches in a text.
+struct Matches<'p, 't> {
+    pattern: &'p Pattern,
+    program: Option<&'p Program>,
+    text: &'t str,
+    last_end: Option<usize>,
+    /// The groups of the last match.
+    slots: Slots,
+}
+
+impl<'p, 't> Matches<'p, 't> {
+    fn new(pattern: &'p Pattern, text: &'t str) -> Self {
+        Self {
+            pattern,
+            program: pattern.program_for(text),
+            text,
+            last_end: None,
+            slots: Slots::new(),
+        }
+    }
+
+    /// Where the next match is.
+    #[inline]
+    fn advance(&mut self) -> Option<Range<usize>> {
+        let mut from = self.last_end.unwrap_or(0);
+        while self.pattern.search(self.program, self.text, from, &mut self.slots) {
+            let end = self.slots[1] as usize;
+            // As in the regex crate, no empty match touches the one before it.
+            if self.last_end.replace(end) != Some(end) {
+                return Some(self.slots[0] as usize..end);
+            }
+            from += self.text[from..].chars().next()?.len_utf8();
+        }
+        None
+    }
+}
+
+/// A part of `text` as the regex crate's own type, which only a search can make. With the `$`, that
+/// is one pass backwards.
 fn stretch(text: &str, range: Range<usize>) -> regex::Match<'_> {
-    static REST: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\x00-\x7f]*").expect("it is valid"));
-    REST.find_at(&text[..range.end], range.start).expect("it matches anywhere")
+    static SOME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\x00-\x7f]+$").expect("it is valid"));
+    static NONE: LazyLock<Regex> = LazyLock::new(|| Regex::new("").expect("it is valid"));
+    let rest = if range.is_empty() { &NONE } else { &SOME };
+    rest.find_at(&text[..range.end], range.start).expect("the text is ASCII")
 }
 
 impl Deref for Pattern {
