@@ -215,6 +215,30 @@ fn doctor_fix_leaves_the_sdk_built() {
 }
 
 #[test]
+fn a_new_sdk_build_leaves_only_the_two_that_were_used_last() {
+    use std::os::unix::fs::PermissionsExt;
+
+    // A toolchain that builds nothing, and has the version that the test gives it.
+    let project = Project::new();
+    let rustc = r#"case $1 in --version) echo "$VERSION" ;; *) dirname "$(dirname "$0")" ;; esac"#;
+    for (name, script) in [("rust/bin/rustc", rustc), ("rust/bin/cargo", "")] {
+        project.write(name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    project.write("rust/lib/rustlib/wasm32-unknown-unknown/lib/std", "");
+    let doctor = |flag: &str, version: &str| {
+        let mut command = project.command(&format!("doctor --lang rust {flag}"));
+        command.env("TROMMEL_RUSTC", project.path("rust/bin/rustc")).env("VERSION", version);
+        command.env("TROMMEL_CACHE", project.path("cache")).ran().exits(0)
+    };
+    for version in ["1", "2", "3", "1", "4"] {
+        doctor("--fix", version);
+    }
+    let built = ["1", "2", "3", "4"].map(|it| doctor("", it).stdout.contains("Rust SDK: built"));
+    assert_eq!(built, [true, false, true, true]);
+}
+
+#[test]
 fn the_guides_compile_and_the_manual_holds_them() {
     let manual = fs::read_to_string(repository("docs/sdk.md")).unwrap();
     for role in [Role::Extractor, Role::Tool] {
@@ -227,6 +251,6 @@ fn the_guides_compile_and_the_manual_holds_them() {
 
 #[test]
 fn the_manual_holds_the_template_of_a_reader() {
-    let manual = fs::read_to_string(repository("docs/readers.md")).unwrap();
+    let manual = fs::read_to_string(repository("docs/formats.md")).unwrap();
     assert!(manual.contains(&Language::Rust.template(Role::Reader, "name")));
 }

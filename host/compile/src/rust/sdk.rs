@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::env::consts::DLL_EXTENSION;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -56,6 +57,8 @@ struct ArtifactTarget {
 impl Sdk {
     pub(super) fn locate(toolchain: Toolchain, cache: &Path) -> Self {
         let folder = workspace(&toolchain, cache).product("sdk");
+        // Keeps it from being pruned.
+        let _ = fs::File::open(&folder).and_then(|it| it.set_modified(SystemTime::now()));
         Self { toolchain, folder, cache: cache.to_owned() }
     }
 

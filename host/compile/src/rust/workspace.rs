@@ -1,5 +1,6 @@
 //! Runs cargo on a copy of `plugins/`. The build script shares this file.
 
+use std::cmp::Reverse;
 use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -20,6 +21,9 @@ const FOREIGN_SETTINGS: [&str; 7] = [
     "CARGO_PROFILE_",
     "CARGO_TARGET_",
 ];
+
+/// Every other trommel or compiler leaves results of its own, and the SDK's take about 100 MB.
+const KEPT: usize = 3;
 
 /// A folder in which any number of processes may build any versions of the guest sources.
 ///
@@ -72,7 +76,23 @@ impl Workspace<'_> {
         }
         let partial = empty_folder(self.folder.join("partial"))?;
         collect(&String::from_utf8_lossy(&output.stdout), &partial)?;
-        Ok(fs::rename(partial, product)?)
+        fs::rename(partial, product)?;
+        self.prune(product)
+    }
+
+    /// Removes all but the results of the kind of `product` that were made or used last.
+    fn prune(&self, product: &Path) -> Result<()> {
+        let kind = |path: &Path| Some(path.file_name()?.to_str()?.split_once('-')?.0.to_owned());
+        let mut others: Vec<_> =
+            fs::read_dir(&self.folder)?.flatten().map(|it| it.path()).collect();
+        others.retain(|it| it != product && kind(it) == kind(product));
+        others.sort_by_cached_key(|it| Reverse(it.metadata().and_then(|it| it.modified()).ok()));
+        for old in others.iter().skip(KEPT - 1) {
+            // A removal that is cut short must not leave what looks like a result.
+            let partial = self.folder.join("partial");
+            fs::rename(old, &partial).and_then(|()| fs::remove_dir_all(&partial)).ok();
+        }
+        Ok(())
     }
 
     fn cargo(&self) -> Result<Command> {
