@@ -1,6 +1,6 @@
 """Times trommel against its peers, checks that their outputs agree, and prints the ratios.
 
-Usage: python3 -B bench/speed/run.py TROMMEL CORPUS [ROW...]
+Usage: python3 -B bench/speed/run.py TROMMEL CORPUS [ROW...] [--baseline TROMMEL]
 """
 
 import argparse
@@ -13,13 +13,16 @@ import tempfile
 import uuid
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from crawl import crawl
 from documents import pdf
+from fast_paths import fast_paths
 from incremental import incremental
 from timing import Command, Figure, Program, check_equal, faster, race, slower
 from workbench import HERE, ROOT, Bench, call, repeated
+from written import events, sites
 
 MILLION = 1_000_000
 # The corpus is repeated, so that an interpreter's start is not what is measured.
@@ -36,13 +39,15 @@ def lines(bench: Bench) -> Iterator[Figure]:
     log = bench.log(MILLION)
     ours = on_log(bench, "trommel", MILLION)
     cpython = bench.peer("CPython with Pydantic", "lines_cpython.py", log)
-    native = Program("native Rust", [[bench.native, log]], Path("native.jsonl"))
+    native = Program("native Rust", [[bench.native / "native", log]], Path("native.jsonl"))
     monty = bench.peer("pydantic-monty", "lines_monty.py", log)
-    race([ours, cpython, native, monty], rounds=7)
-    check_equal(ours, cpython, native, monty)
+    duckdb = bench.peer("DuckDB", "lines_duckdb.py", log)
+    race([ours, cpython, native, monty, duckdb], rounds=7)
+    check_equal(ours, cpython, native, monty, duckdb)
     yield faster("lines", ours, cpython, 2.5)
     yield slower("lines", ours, native, 2)
     yield faster("lines", ours, monty, 10)
+    yield faster("lines", ours, duckdb, 3)
 
 
 def cores(bench: Bench) -> Iterator[Figure]:
@@ -160,17 +165,16 @@ def scale(bench: Bench) -> Iterator[Figure]:
     yield Figure("10M lines: peak MB", large.best.peak_mb, "at most", 200)
 
 
-ROWS = {
-    row.__name__: row
-    for row in [lines, cores, pages, feeds, pdf, crawl, start, attempt, scale, incremental]
-}
+USUAL = [lines, cores, events, pages, sites, feeds, pdf, crawl, start, attempt, scale, incremental]
+ROWS = {row.__name__: row for row in [*USUAL, fast_paths]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times trommel against its peers.")
     parser.add_argument("trommel", type=Path, help="the binary")
     parser.add_argument("corpus", type=Path, help="the folder with logs/, pages/ and feeds/")
-    parser.add_argument("rows", nargs="*", metavar="row", help=f"{', '.join(ROWS)} [default: all]")
+    parser.add_argument("rows", nargs="*", metavar="row", help=f"{', '.join(ROWS)} [default: all but the last]")
+    parser.add_argument("--baseline", type=Path, help="an older binary, for events and sites")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row `{unknown.pop()}`")
@@ -178,8 +182,11 @@ def main() -> None:
         parser.error(f"`{arguments.corpus}` is not the corpus: it has no `logs/HDFS`")
 
     bench = Bench(arguments.trommel.resolve(), arguments.corpus.resolve(), ROOT / "target/speed")
+    if arguments.baseline:
+        older = arguments.baseline.resolve()
+        bench.baseline = replace(bench, trommel=older, extractors=Path("baseline"))
     figures: list[Figure] = []
-    for name in arguments.rows or ROWS:
+    for name in arguments.rows or [row.__name__ for row in USUAL]:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             figures += ROWS[name](bench)

@@ -90,9 +90,11 @@ class Figure:
     name: str
     value: float
     bound: Literal["at least", "at most"]
-    target: float
+    target: float | None
 
     def __str__(self) -> str:
+        if self.target is None:
+            return f"{self.name:56}{self.value:8.2f}"
         is_met = (
             self.value >= self.target if self.bound == "at least" else self.value <= self.target
         )
@@ -105,6 +107,6 @@ def faster(work: str, ours: Program, peer: Program, target: float) -> Figure:
     return Figure(f"{work}: times as fast as {peer.name}", ratio, "at least", target)
 
 
-def slower(work: str, ours: Program, peer: Program, target: float) -> Figure:
+def slower(work: str, ours: Program, peer: Program, target: float | None) -> Figure:
     ratio = ours.best.seconds / peer.best.seconds
     return Figure(f"{work}: times as slow as {peer.name}", ratio, "at most", target)

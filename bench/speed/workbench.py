@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,20 +32,23 @@ class Bench:
     trommel: Path
     corpus: Path
     builds: Path
+    # The same with an older binary, to compare with.
+    baseline: "Bench | None" = None
+    extractors: Path = Path("extractors")
 
     def extract(self, source: Path, extractor: Path) -> Command:
         return [self.trommel, "extract", source, "--extractor", extractor, "--frozen"]
 
-    def saved(self, code: Path, schema: Path, source: Path) -> Path:
+    def saved(self, code: Path, schema: Path, source: Path, flags: Sequence[str] = ()) -> Path:
         """An extractor folder that has run once, and so has a profile to detect drift by."""
-        folder = Path("extractors", schema.parent.name)
+        folder = self.extractors / schema.parent.name
         if not folder.exists():
             folder.mkdir(parents=True)
             # A bundled plugin spells out the export that trommel adds to an author's file.
             text = code.read_text("utf-8").replace("trommel_sdk::export_extractor!(extract);", "")
             (folder / "extractor.rs").write_text(text, "utf-8")
             shutil.copyfile(schema, folder / "schema.json")
-            call(self.trommel, "extract", source, "--extractor", folder)
+            call(self.trommel, "extract", source, "--extractor", folder, *flags)
             if not json.loads((folder / "manifest.json").read_bytes())["profile"]:
                 sys.exit(f"`{folder}` has no profile")
         return folder
@@ -68,7 +72,7 @@ class Bench:
             with tarfile.open(task / "input.tar.gz") as archive:
                 archive.extractall(Path("unpacked", task.name), filter="data")
             pages = Path("unpacked", task.name, "input")
-        return repeated(list(pages.iterdir()), copies, Path("pages", task.name))
+        return repeated([it for it in pages.rglob("*") if it.is_file()], copies, Path("pages", task.name))
 
     def peer(self, name: str, script: str, *arguments: str | Path) -> Program:
         command = [self.python, "-B", HERE / "peers" / script, *arguments]
@@ -84,9 +88,10 @@ class Bench:
 
     @cached_property
     def native(self) -> Path:
+        """The folder of the native programs."""
         manifest, target = HERE / "peers/native/Cargo.toml", self.builds / "native"
         call("cargo", "build", "--release", "--manifest-path", manifest, "--target-dir", target)
-        return target / "release/native"
+        return target / "release"
 
     def guest_crate(self) -> tuple[Path, Command]:
         """The source file of a crate that uses the SDK, and the command that builds the crate."""

@@ -1,6 +1,6 @@
 //! Measures vetting on a labelled corpus, taking the labels as a right extractor's output.
 //!
-//! `cargo test --workspace --bench corpus -- CORPUS`; docs/vetting.md says what the figures mean.
+//! `cargo test --workspace --bench corpus -- CORPUS`; docs/accuracy.md says what the figures mean.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
