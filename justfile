@@ -1,5 +1,3 @@
-# Others' data, which is not part of this repository.
-corpus := env("TROMMEL_CORPUS", "../shared/corpus")
 trommel := "target/debug/trommel"
 
 # Run the tests
@@ -19,25 +17,25 @@ dist:
     scripts/dist
 
 # Build a wheel with the command and the Python API
-wheel profile="dev":
+wheel profile="release":
     scripts/wheel {{ profile }}
 
 # Test the Python API, as it is installed from its wheel
 test-python *flags:
     scripts/test-python {{ flags }}
 
-# Compare speed and memory with Python and native Rust
-bench *rows:
+# Compare speed and memory with Python, DuckDB and native Rust. docs/accuracy.md describes CORPUS
+bench corpus *rows:
     scripts/cargo build --release
-    python3 bench/speed/run.py target/release/trommel {{ corpus }} {{ rows }}
+    python3 bench/speed/run.py target/release/trommel {{ quote(corpus) }} {{ rows }}
 
-# Score the feed reader on every feed of the corpus
-corpus: build
-    python3 scripts/score-feeds.py {{ trommel }} {{ corpus }}
+# Score the feed reader on every feed of CORPUS
+corpus corpus: build
+    python3 scripts/score-feeds.py {{ trommel }} {{ quote(corpus) }}
 
-# Have MODEL write an extractor for each log, page and document task of the corpus, and score them
-accuracy model *flags: build
-    python3 bench/accuracy/run.py {{ trommel }} {{ corpus }} {{ quote(model) }} "$(mktemp -d)" {{ flags }}
+# Have MODEL write an extractor for each log, page and document task of CORPUS, and score them
+accuracy corpus model *flags: build
+    python3 bench/accuracy/run.py {{ trommel }} {{ quote(corpus) }} {{ quote(model) }} "$(mktemp -d)" {{ flags }}
 
 # Count the valid but wrong extractors that vetting catches
 vetting: build

@@ -19,7 +19,7 @@ PROGRAM = "trommel.exe" if os.name == "nt" else "trommel"
 def build(root: Path) -> Path:
     if not shutil.which("cargo"):
         raise SystemExit("building trommel from source needs Rust: see https://rustup.rs")
-    profile = os.environ.get("TROMMEL_PROFILE", "dev")
+    profile = os.environ.get("TROMMEL_PROFILE", "release")
     command = ["sh", "scripts/cargo", "build", "--locked", "--profile", profile]
     subprocess.run(command, cwd=root, check=True)
     target = root / os.environ.get("CARGO_TARGET_DIR", "target")
