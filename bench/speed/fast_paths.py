@@ -21,9 +21,16 @@ WITHOUT: dict[str, list[Edit]] = {
             "sdk/src/json/serializer.rs",
             "value.serialize(Json { out, raw: false })\n}\n\nstruct",
             "serde_json::to_writer(out, value)\n}\n\nstruct",
-        )
+        ),
+        (
+            "sdk/src/json/record.rs",
+            "self.0.json.extend_from_slice(key);",
+            """self.0.json.push(b',');
+            let name = unsafe { str::from_utf8_unchecked(&key[2..N - 2]) };
+            let _ = serde_json::to_writer(&mut self.0.json, name);
+            self.0.json.push(b':');""",
+        ),
     ],
-    "allocator": [("sdk/src/allocator.rs", "#[global_allocator]", "")],
     "HTML tokenizer": [("page/src/parse/mod.rs", "memchr(0, html.as_bytes()).is_none()", "false")],
 }
 EXPORT = """
@@ -52,7 +59,7 @@ def built(bench: Bench, name: str, edits: list[Edit], tasks: list[Task]) -> Prog
         shutil.copyfile(ROOT / "plugins/Cargo.lock", project / "Cargo.lock")
         shutil.copyfile(task.schema, project / "schema.json")
         call("env", f"CARGO_TARGET_DIR={bench.builds / 'projects'}", bench.trommel, "build", project)
-        call(bench.trommel, "extract", task.source, "--extractor", project, *task.flags)
+        call(*bench.extract(task.source, project, task.flags))
         commands.append([*bench.extract(task.source, project), *task.flags])
     return Program(name, commands, Path(f"{name}.jsonl"))
 
@@ -62,13 +69,13 @@ def fast_paths(bench: Bench) -> Iterator[Figure]:
     lines = Task(HERE / "extractors/HDFS.rs", folder / "schema.json", bench.log(1_000_000), [])
     works = {
         "lines": ([lines], ["regex matcher", "JSON serializer"]),
-        "events": (list(event_tasks(bench)), ["regex matcher", "JSON serializer", "allocator"]),
-        "sites": (list(site_tasks(bench)), ["allocator", "HTML tokenizer"]),
+        "events": (list(event_tasks(bench)), ["regex matcher", "JSON serializer"]),
+        "sites": (list(site_tasks(bench)), ["HTML tokenizer"]),
     }
     for work, (tasks, paths) in works.items():
         ours = built(bench, work, [], tasks)
         others = [built(bench, f"{work} without the {it}", WITHOUT[it], tasks) for it in paths]
-        race([ours, *others], rounds=5)
+        race([ours, *others], rounds=9)
         check_equal(ours, *others)
         for path, other in zip(paths, others, strict=True):
             saved = 100 * (1 - ours.best.seconds / other.best.seconds)

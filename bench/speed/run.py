@@ -184,7 +184,7 @@ def main() -> None:
     bench = Bench(arguments.trommel.resolve(), arguments.corpus.resolve(), ROOT / "target/speed")
     if arguments.baseline:
         older = arguments.baseline.resolve()
-        bench.baseline = replace(bench, trommel=older, extractors=Path("baseline"))
+        bench.baseline = replace(bench, trommel=older, folder=Path("baseline"))
     figures: list[Figure] = []
     for name in arguments.rows or [row.__name__ for row in USUAL]:
         print(name, flush=True)

@@ -32,23 +32,24 @@ class Bench:
     trommel: Path
     corpus: Path
     builds: Path
-    # The same with an older binary, to compare with.
+    # The same with an older binary, which needs a folder of its own for its journal.
     baseline: "Bench | None" = None
-    extractors: Path = Path("extractors")
+    folder: Path = Path()
 
-    def extract(self, source: Path, extractor: Path) -> Command:
-        return [self.trommel, "extract", source, "--extractor", extractor, "--frozen"]
+    def extract(self, source: Path, extractor: Path, flags: Sequence[str] = ("--frozen",)) -> Command:
+        what: Command = [source.resolve(), "--extractor", extractor.resolve()]
+        return [self.trommel, "-C", self.folder, "extract", *what, *flags]
 
     def saved(self, code: Path, schema: Path, source: Path, flags: Sequence[str] = ()) -> Path:
         """An extractor folder that has run once, and so has a profile to detect drift by."""
-        folder = self.extractors / schema.parent.name
+        folder = self.folder / "extractors" / schema.parent.name
         if not folder.exists():
             folder.mkdir(parents=True)
             # A bundled plugin spells out the export that trommel adds to an author's file.
             text = code.read_text("utf-8").replace("trommel_sdk::export_extractor!(extract);", "")
             (folder / "extractor.rs").write_text(text, "utf-8")
             shutil.copyfile(schema, folder / "schema.json")
-            call(self.trommel, "extract", source, "--extractor", folder, *flags)
+            call(*self.extract(source, folder, flags))
             if not json.loads((folder / "manifest.json").read_bytes())["profile"]:
                 sys.exit(f"`{folder}` has no profile")
         return folder

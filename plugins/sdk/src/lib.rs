@@ -8,8 +8,6 @@
 
 #![warn(missing_docs)]
 
-#[cfg(target_arch = "wasm32")]
-mod allocator;
 mod bindings;
 mod error;
 mod extractor;
