@@ -3,11 +3,11 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from timing import Command, Figure, Program, check_equal, faster, race, slower
+from timing import Command, Figure, Program, Timing, check_equal, faster, race, slower
 from workbench import HERE, Bench
 
 LOG_BYTES = 20_000_000
@@ -43,34 +43,45 @@ def site_tasks(bench: Bench) -> Iterator[Task]:
         yield Task(code, folder / "schema.json", bench.pages(folder, COPIES), [])
 
 
-def on_tasks(name: str, bench: Bench, tasks: list[Task]) -> Program:
-    return Program(name, [it.command(bench) for it in tasks], Path(f"{name}.jsonl"))
+def on_task(name: str, bench: Bench, task: Task) -> Program:
+    return Program(name, [task.command(bench)], Path(f"{name}.jsonl"))
 
 
-def older(bench: Bench, tasks: list[Task]) -> list[Program]:
-    return [on_tasks("the baseline", bench.baseline, tasks)] if bench.baseline else []
+def compared(
+    bench: Bench, tasks: Iterable[Task], peer: Callable[[Task], Program], are_equal: bool
+) -> list[Program]:
+    """trommel, the peer and any baseline, each with the sum of its best times."""
+    races = []
+    for task in tasks:
+        print(f" {task.code.stem}")
+        ours, other = on_task("trommel", bench, task), peer(task)
+        older = [on_task("the baseline", bench.baseline, task)] if bench.baseline else []
+        race([ours, other, *older], rounds=7)
+        check_equal(ours, *older, *([other] if are_equal else []))
+        if len(list(ours.records())) != len(list(other.records())):
+            sys.exit(f"{ours.name} and {other.name} differ in the number of records")
+        races.append([ours, other, *older])
+    return [total(column) for column in zip(*races, strict=True)]
+
+
+def total(programs: Sequence[Program]) -> Program:
+    return replace(programs[0], timings=[Timing(sum(it.best.seconds for it in programs))])
 
 
 def events(bench: Bench) -> Iterator[Figure]:
-    tasks = list(event_tasks(bench))
-    ours, baselines = on_tasks("trommel", bench, tasks), older(bench, tasks)
-    program = bench.native / "events"
-    commands: list[Command] = [[program, it.code.stem, it.source, *it.flags] for it in tasks]
-    native = Program("native Rust", commands, Path("native.jsonl"))
-    race([ours, native, *baselines], rounds=5)
-    check_equal(ours, native, *baselines)
-    yield from (faster("events", ours, it, 3) for it in baselines)
+    def natively(task: Task) -> Program:
+        command: Command = [bench.native / "events", task.code.stem, task.source, *task.flags]
+        return Program("native Rust", [command], Path("native.jsonl"))
+
+    ours, native, *older = compared(bench, event_tasks(bench), natively, are_equal=True)
+    yield from (faster("events", ours, it, 3) for it in older)
     yield slower("events", ours, native, 1.3)
 
 
 def sites(bench: Bench) -> Iterator[Figure]:
-    tasks = list(site_tasks(bench))
-    ours, baselines = on_tasks("trommel", bench, tasks), older(bench, tasks)
-    folders = [it.source for it in tasks]
-    parser = bench.peer("selectolax, only parsing", "parse_selectolax.py", *folders)
-    race([ours, parser, *baselines], rounds=5)
-    check_equal(ours, *baselines)
-    if len(list(ours.records())) != len(list(parser.records())):
-        sys.exit("not every page gave a record")
-    yield from (faster("sites", ours, it, 2) for it in baselines)
+    def parsing(task: Task) -> Program:
+        return bench.peer("selectolax, only parsing", "parse_selectolax.py", task.source)
+
+    ours, parser, *older = compared(bench, site_tasks(bench), parsing, are_equal=False)
+    yield from (faster("sites", ours, it, 2) for it in older)
     yield slower("sites", ours, parser, None)

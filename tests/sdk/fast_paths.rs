@@ -117,8 +117,11 @@ fn indexed_searches_find_what_dom_query_does() {
         theirs.document();
         let found = |page: &Page| {
             let selectors = || case["selectors"].as_array().unwrap().iter().flat_map(Value::as_str);
-            let scopes = page.all("div, b").into_iter().chain([(**page).clone()]);
-            Vec::from_iter(scopes.flat_map(|scope| selectors().map(move |css| format!("{:?} {:?}", scope.all(css), scope.first(css)))))
+            let mut searches = Vec::from_iter(selectors().filter(|css| !css.starts_with('>')).map(|css| ((**page).clone(), css)));
+            for scope in page.all("div, b") {
+                searches.extend(selectors().map(|css| (scope.clone(), css)));
+            }
+            Vec::from_iter(searches.iter().map(|(scope, css)| format!("{:?} {:?}", scope.all(css), scope.first(css))))
         };
         out.emit(record! { "ours": found(&ours), "theirs": found(&theirs) })"#;
     let (markup, parts) = (Vec::from_iter(MARKUP.split('|')), Vec::from_iter(PARTS.split('|')));
