@@ -58,7 +58,9 @@ def built(bench: Bench, name: str, edits: list[Edit], tasks: list[Task]) -> Prog
         (project / "Cargo.toml").write_text(manifest, "utf-8")
         shutil.copyfile(ROOT / "plugins/Cargo.lock", project / "Cargo.lock")
         shutil.copyfile(task.schema, project / "schema.json")
-        call("env", f"CARGO_TARGET_DIR={bench.builds / 'projects'}", bench.trommel, "build", project)
+        call(
+            "env", f"CARGO_TARGET_DIR={bench.builds / 'projects'}", bench.trommel, "build", project
+        )
         call(*bench.extract(task.source, project, task.flags))
         commands.append([*bench.extract(task.source, project), *task.flags])
     return Program(name, commands, Path(f"{name}.jsonl"))

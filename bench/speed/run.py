@@ -173,7 +173,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times trommel against its peers.")
     parser.add_argument("trommel", type=Path, help="the binary")
     parser.add_argument("corpus", type=Path, help="the folder with logs/, pages/ and feeds/")
-    parser.add_argument("rows", nargs="*", metavar="row", help=f"{', '.join(ROWS)} [default: all but the last]")
+    parser.add_argument(
+        "rows", nargs="*", metavar="row", help=f"{', '.join(ROWS)} [default: all but the last]"
+    )
     parser.add_argument("--baseline", type=Path, help="an older binary, for events and sites")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):

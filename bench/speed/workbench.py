@@ -36,7 +36,9 @@ class Bench:
     baseline: "Bench | None" = None
     folder: Path = Path()
 
-    def extract(self, source: Path, extractor: Path, flags: Sequence[str] = ("--frozen",)) -> Command:
+    def extract(
+        self, source: Path, extractor: Path, flags: Sequence[str] = ("--frozen",)
+    ) -> Command:
         what: Command = [source.resolve(), "--extractor", extractor.resolve()]
         return [self.trommel, "-C", self.folder, "extract", *what, *flags]
 
@@ -73,7 +75,9 @@ class Bench:
             with tarfile.open(task / "input.tar.gz") as archive:
                 archive.extractall(Path("unpacked", task.name), filter="data")
             pages = Path("unpacked", task.name, "input")
-        return repeated([it for it in pages.rglob("*") if it.is_file()], copies, Path("pages", task.name))
+        return repeated(
+            [it for it in pages.rglob("*") if it.is_file()], copies, Path("pages", task.name)
+        )
 
     def peer(self, name: str, script: str, *arguments: str | Path) -> Program:
         command = [self.python, "-B", HERE / "peers" / script, *arguments]

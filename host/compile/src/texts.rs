@@ -19,7 +19,7 @@ pub(crate) struct Texts {
     pub(crate) extractor_signs: &'static [&'static str],
     /// What a tool's source holds, such as `pub fn `.
     pub(crate) tool_sign: &'static str,
-    /// See [`Language::caveat`].
+    /// See [`Language::caveat`](crate::Language::caveat).
     pub(crate) caveat: Option<&'static str>,
     /// How to build it, if it is interpreted.
     pub(crate) recipe: Option<&'static Recipe>,

@@ -230,6 +230,9 @@ pub(crate) fn binary(raw: &[u8], head: &str, label: Option<Kind>, is_text: bool)
             return Some(hinted(anyhow!("it is {format}, not text"), *hint));
         }
     }
+    if !head.contains('\0') {
+        return None;
+    }
     // A crash, or truncation under a writer, leaves a run of NULs in a text.
     let runs = head.as_bytes().chunk_by(|a, b| (*a == 0) == (*b == 0));
     let text: Vec<u8> =
@@ -240,8 +243,8 @@ pub(crate) fn binary(raw: &[u8], head: &str, label: Option<Kind>, is_text: bool)
         return Some(hinted(anyhow!("it is binary data, not text"), hint));
     }
     let controls = text.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
-    let is_binary = head.contains('\0')
-        && (controls > 4.max(text.len() / 40) || (text.is_empty() && label != Some(Kind::Lines)));
+    let is_binary =
+        controls > 4.max(text.len() / 40) || (text.is_empty() && label != Some(Kind::Lines));
     (is_binary && !is_text).then(|| {
         hinted(anyhow!("it is binary data, not text"), "if it is text, say what kind with `--as`")
     })

@@ -1,7 +1,7 @@
 //! Having a model write or revise an extractor.
 //!
 //! An [`AuthoringTask`] says what is wanted. An [`Evaluator`] compiles each reply, tries it, vets its
-//! records and has them cross-checked. [`write`] puts the two into the repair loop.
+//! records and has them cross-checked. [`write()`] puts the two into the repair loop.
 
 mod candidate;
 mod cross_check;

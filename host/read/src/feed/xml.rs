@@ -85,7 +85,10 @@ impl<'a> Mender<'a> {
         };
         let text = &mut self.out.text;
         text.extend(path.split('/').flat_map(|name| ["<", name, ">"]));
-        text.extend(["<![CDATA[", &value.replace("]]>", "]]]]><![CDATA[>"), "]]>"]);
+        let has_end =
+            memchr::memchr_iter(b']', value.as_bytes()).any(|at| value[at..].starts_with("]]>"));
+        let split = has_end.then(|| value.replace("]]>", "]]]]><![CDATA[>"));
+        text.extend(["<![CDATA[", split.as_deref().unwrap_or(value), "]]>"]);
         text.extend(path.rsplit('/').flat_map(|name| ["</", name, ">"]));
     }
 

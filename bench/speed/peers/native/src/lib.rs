@@ -20,7 +20,10 @@ impl<'a> Input<'a> {
 pub struct Output(pub BufWriter<StdoutLock<'static>>);
 
 impl Output {
-    pub fn emit(&mut self, record: impl FnOnce(&mut Self) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn emit(
+        &mut self,
+        record: impl FnOnce(&mut Self) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         record(self)?;
         Ok(self.0.write_all(b"\n")?)
     }

@@ -1,5 +1,8 @@
 //! The names of months and time zones.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 /// Each month's names and usual abbreviations in English, German, Dutch, the Scandinavian
 /// languages, French, Spanish, Portuguese, Italian and Russian.
 const MONTHS: [&str; 12] = [
@@ -19,8 +22,12 @@ const MONTHS: [&str; 12] = [
 
 /// The month, from 1, that a lower-case word names.
 pub(super) fn month(word: &str) -> Option<i64> {
-    let is_named = |names: &&str| names.split(' ').any(|name| name == word);
-    MONTHS.iter().position(is_named).map(|index| index as i64 + 1)
+    static BY_NAME: LazyLock<HashMap<&str, i64>> = LazyLock::new(|| {
+        let named =
+            |(names, month): (&'static str, i64)| names.split(' ').map(move |it| (it, month));
+        MONTHS.into_iter().zip(1..).flat_map(named).collect()
+    });
+    BY_NAME.get(word).copied()
 }
 
 /// The weekday, from 1 for Monday, that a lower-case English word names.
