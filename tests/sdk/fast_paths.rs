@@ -113,17 +113,18 @@ fn indexed_searches_find_what_dom_query_does() {
         let case = input.json()?;
         let html = case["html"].as_str().unwrap();
         let (ours, theirs) = (Page::parse(html), Page::parse(html));
-        // Lending the document turns the index off.
+        // Lending the document turns the index off, and a list is never looked for among children alone.
         theirs.document();
-        let found = |page: &Page| {
+        let found = |page: &Page, more: &str| {
             let selectors = || case["selectors"].as_array().unwrap().iter().flat_map(Value::as_str);
             let mut searches = Vec::from_iter(selectors().filter(|css| !css.starts_with('>')).map(|css| ((**page).clone(), css)));
             for scope in page.all("div, b") {
                 searches.extend(selectors().map(|css| (scope.clone(), css)));
             }
-            Vec::from_iter(searches.iter().map(|(scope, css)| format!("{:?} {:?}", scope.all(css), scope.first(css))))
+            let searches = searches.iter().map(|(scope, css)| (scope, format!("{css}{more}")));
+            Vec::from_iter(searches.map(|(scope, css)| format!("{:?} {:?}", scope.all(&css), scope.first(&css))))
         };
-        out.emit(record! { "ours": found(&ours), "theirs": found(&theirs) })"#;
+        out.emit(record! { "ours": found(&ours, ""), "theirs": found(&theirs, ", absent") })"#;
     let (markup, parts) = (Vec::from_iter(MARKUP.split('|')), Vec::from_iter(PARTS.split('|')));
     let compound = |rng: &mut Rng| {
         let compound = pick(rng, TAGS).to_owned() + &soup(rng, &parts, 2);

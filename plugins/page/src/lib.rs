@@ -10,7 +10,7 @@ mod index;
 mod json_ld;
 mod keys;
 mod label;
-mod parse;
+pub mod parse;
 mod selector;
 mod table;
 mod text;

@@ -44,6 +44,12 @@ fn search<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str, most: usize) -> Vec<No
     if !scope.is_element() || !(css.starts_with('>') || css.contains(":scope")) {
         return of(css).select(tree, scope, most);
     }
+    if let Some(compound) = of_children(css) {
+        let (selector, mut children) = (of(compound), scope.element_children());
+        children.retain(|it| it.is_match(&selector.matcher));
+        children.truncate(most);
+        return children;
+    }
     let marked = of(&marked(css));
     scope.set_attr(SCOPE_MARK, "");
     let found = marked.select(tree, scope, most);
@@ -51,10 +57,18 @@ fn search<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str, most: usize) -> Vec<No
     found
 }
 
+/// The `li` of `> li`, which needs no search of all descendants.
+fn of_children(css: &str) -> Option<&str> {
+    let compound = css.strip_prefix(":scope").unwrap_or(css).trim_start().strip_prefix('>')?.trim();
+    let is_more = |c: char| c.is_whitespace() || ",>+~".contains(c);
+    (!compound.is_empty() && !compound.contains(is_more) && !compound.contains(":scope"))
+        .then_some(compound)
+}
+
 impl Selector {
     fn select<'a>(&self, tree: &Tree, scope: NodeRef<'a>, most: usize) -> Vec<NodeRef<'a>> {
         let Some(candidates) =
-            self.keys.as_ref().and_then(|keys| tree.index()?.candidates(scope.id, keys))
+            self.keys.as_ref().and_then(|keys| tree.index(keys.len())?.candidates(scope.id, keys))
         else {
             return Selection::from(scope).select_matcher_iter(&self.matcher).take(most).collect();
         };

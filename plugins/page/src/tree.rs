@@ -6,13 +6,13 @@ use dom_query::Document;
 
 use crate::index::Index;
 
-/// Making the index costs about as much as so many searches without it.
-const PLAIN_SEARCHES: u32 = 8;
+/// Making the index costs about as much as searching for so many selectors without it.
+const PLAIN_SEARCHES: usize = 8;
 
 pub(crate) struct Tree {
     pub(crate) document: Document,
     index: OnceCell<Index>,
-    searches: Cell<u32>,
+    searches: Cell<usize>,
     may_change: Cell<bool>,
 }
 
@@ -32,9 +32,9 @@ impl Tree {
         &self.document
     }
 
-    /// The index for one more search, if it is to have one.
-    pub(crate) fn index(&self) -> Option<&Index> {
-        self.searches.set(self.searches.get().saturating_add(1));
+    /// The index for a search for a list of so many `selectors`, if it is to have one.
+    pub(crate) fn index(&self, selectors: usize) -> Option<&Index> {
+        self.searches.set(self.searches.get().saturating_add(selectors));
         let is_due = self.searches.get() > PLAIN_SEARCHES && !self.may_change.get();
         is_due.then(|| self.index.get_or_init(|| Index::new(&self.document)))
     }

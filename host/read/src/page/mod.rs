@@ -51,7 +51,10 @@ impl Document<'_> {
     pub fn refresh(&self) -> Option<Link> {
         let head = &self.stream.buffer()[..self.stream.buffer().len().min(links::STUB_BYTES)];
         // Most pages are spared the decoding.
-        head.array_windows::<7>().find(|word| word.eq_ignore_ascii_case(b"refresh"))?;
+        let is_refresh = |&at: &usize| {
+            head[at..].first_chunk::<7>().is_some_and(|word| word.eq_ignore_ascii_case(b"refresh"))
+        };
+        memchr::memchr2_iter(b'r', b'R', head).find(is_refresh)?;
         let decoded = self.labels().decode(head, Declares::AsPage);
         let link = links::refresh(&decoded.text, decoded.encoding)?;
         let is_reload = link.resolve(self.url.as_ref()).zip(self.url.clone()).is_some_and(

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 
 use dom_query::{Document, NodeId};
-use html5ever::tendril::TendrilSink;
-use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
-use html5ever::{ParseOpts, parse_document};
+use html5ever::tree_builder::Tracer;
 use memchr::{memchr, memchr_iter, memrchr};
+use trommel_page::parse::{Parser, normalized};
 use trommel_text::markup::{self, Token, is_among};
 
 use crate::limits::{HTML_ATTRIBUTES, HTML_DEPTH};
@@ -18,39 +17,63 @@ const SEARCHES_PER_BYTE: usize = 32;
 
 /// The tree of `html`. From where that would take more than linear time, only its text is kept.
 pub fn parse_html(html: &str) -> Document {
-    let crowded = crowded_tag(html.as_bytes()).and_then(|at| memrchr(b'<', &html.as_bytes()[..at]));
-    let end = crowded.unwrap_or(html.len());
-    let mut rest = &html[..end];
-    let tree_builder = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
-    let mut options = ParseOpts { tree_builder, ..Default::default() };
-    options.tokenizer.discard_bom = false;
-    let mut parser = parse_document(Document::default(), options);
-    let mut budget = HTML_DEPTH * HTML_DEPTH + SEARCHES_PER_BYTE * rest.len();
-    let most_nodes = HTML_DEPTH + rest.len();
-    while !rest.is_empty() {
-        let step;
-        let next_tag = rest.as_bytes().get(STEP_BYTES..).and_then(|after| memchr(b'<', after));
-        (step, rest) = rest.split_at(next_tag.map_or(rest.len(), |at| STEP_BYTES + at));
-        parser.process(step.into());
-        let open = OpenElements::default();
-        parser.tokenizer.sink.trace_handles(&open);
-        let searches = open.0.get() * (1 + memchr_iter(b'<', step.as_bytes()).count());
-        // Formatting that is never closed is made again in each block.
-        let nodes = parser.tokenizer.sink.sink.tree.len();
-        match budget
-            .checked_sub(searches)
-            .filter(|_| open.0.get() <= 2 * HTML_DEPTH && nodes <= most_nodes)
-        {
-            Some(left) => budget = left,
-            None => break,
-        }
-    }
-    for token in markup::tokens(&html.as_bytes()[end - rest.len()..]) {
+    let html = normalized(html);
+    let mut parser = Parser::new(&html);
+    for token in markup::tokens(parse_affordable(&mut parser).as_bytes()) {
         if let Token::Text(text) = token {
-            parser.process(format!(" {}", String::from_utf8_lossy(text)).into());
+            parser.delegate(&format!(" {}", String::from_utf8_lossy(text)));
         }
     }
     parser.finish()
+}
+
+/// Parses for as long as that is cheap, and returns what is left.
+fn parse_affordable<'a>(parser: &mut Parser<'a>) -> &'a str {
+    let mut budget = Budget::of(parser.rest());
+    while let step @ [_, ..] = parser.advance(STEP_BYTES).as_bytes() {
+        if !budget.covers(parser, step) {
+            return parser.rest();
+        }
+    }
+    let rare = parser.rest();
+    let crowded = crowded_tag(rare.as_bytes()).and_then(|at| memrchr(b'<', &rare.as_bytes()[..at]));
+    let (mut at, end) = (0, crowded.unwrap_or(rare.len()));
+    while at < end {
+        let after = rare.as_bytes().get(at + STEP_BYTES..end).and_then(|it| memchr(b'<', it));
+        let step = &rare[at..after.map_or(end, |more| at + STEP_BYTES + more)];
+        parser.delegate(step);
+        at += step.len();
+        if !budget.covers(parser, step.as_bytes()) {
+            break;
+        }
+    }
+    &rare[at..]
+}
+
+/// What parsing a page may still cost.
+struct Budget {
+    searches: usize,
+    most_nodes: usize,
+}
+
+impl Budget {
+    fn of(html: &str) -> Self {
+        Self {
+            searches: HTML_DEPTH * HTML_DEPTH + SEARCHES_PER_BYTE * html.len(),
+            most_nodes: HTML_DEPTH + html.len(),
+        }
+    }
+
+    /// Pays for the `step` that `parser` has just taken, and says whether it may take another.
+    fn covers(&mut self, parser: &Parser<'_>, step: &[u8]) -> bool {
+        let open = OpenElements::default();
+        parser.builder().trace_handles(&open);
+        let searches = open.0.get() * (1 + memchr_iter(b'<', step).count());
+        self.searches = self.searches.saturating_sub(searches);
+        // Formatting that is never closed is made again in each block.
+        let nodes = parser.builder().sink.tree.len();
+        self.searches > 0 && open.0.get() <= 2 * HTML_DEPTH && nodes <= self.most_nodes
+    }
 }
 
 #[derive(Default)]
@@ -100,9 +123,8 @@ pub(super) fn excess(html: &[u8]) -> Option<String> {
         "details",
         "fieldset",
     ];
-    if memchr_iter(b'<', html).count() <= HTML_DEPTH {
-        return None;
-    }
+    // Few pages open that many elements in all.
+    memchr_iter(b'<', html).filter(|at| html.get(at + 1) != Some(&b'/')).nth(HTML_DEPTH)?;
     let mut depth = 0_usize;
     let is_too_deep = markup::tokens(html).any(|token| {
         match token {

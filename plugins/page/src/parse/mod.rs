@@ -26,26 +26,16 @@ use entities::Place;
 const MAX_ATTRIBUTES: usize = 256;
 
 pub(crate) fn document(html: &str) -> Document {
-    let html = with_line_feeds(html.strip_prefix('\u{feff}').unwrap_or(html));
-    let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
-    let builder = TreeBuilder::new(Document::default(), options);
-    let tokenizer =
-        Tokenizer::new(builder, TokenizerOpts { discard_bom: false, ..Default::default() });
-    let parser = Parser { html: &html, shared: StrTendril::from_slice(&html), tokenizer };
-
-    let mut rest = &*html;
-    // NUL has a rule of its own in every state.
-    if memchr(0, html.as_bytes()).is_none() {
-        while let Some(after) = parser.step(rest) {
-            rest = after;
-        }
-    }
-    parser.delegate(rest);
-    parser.tokenizer.end();
-    parser.tokenizer.sink.sink
+    let html = normalized(html);
+    let mut parser = Parser::new(&html);
+    parser.advance(usize::MAX);
+    parser.delegate(parser.rest);
+    parser.finish()
 }
 
-fn with_line_feeds(html: &str) -> Cow<'_, str> {
+/// `html` without a byte order mark, and with every line ended by a line feed.
+pub fn normalized(html: &str) -> Cow<'_, str> {
+    let html = html.strip_prefix('\u{feff}').unwrap_or(html);
     let mut returns = memchr::memchr_iter(b'\r', html.as_bytes()).peekable();
     if returns.peek().is_none() {
         return html.into();
@@ -61,16 +51,69 @@ fn with_line_feeds(html: &str) -> Cow<'_, str> {
     (fed + &html[from..]).into()
 }
 
-/// Its methods take the text that is left, and return what is left after them.
-struct Parser<'a> {
+/// Parses a page in stretches, so that the host, which has no fuel, can watch the cost.
+pub struct Parser<'a> {
     html: &'a str,
+    rest: &'a str,
+    may_advance: bool,
     /// A copy of `html` that the nodes of the tree can share.
     shared: StrTendril,
     tokenizer: Tokenizer<TreeBuilder<NodeId, Document>>,
 }
 
 impl<'a> Parser<'a> {
-    /// Consumes some text or one piece of markup. `None` leaves all of `rest` to html5ever.
+    /// `html` must be [`normalized`].
+    pub fn new(html: &'a str) -> Self {
+        let options = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
+        let builder = TreeBuilder::new(Document::default(), options);
+        let options = TokenizerOpts { discard_bom: false, ..Default::default() };
+        Self {
+            html,
+            rest: html,
+            // NUL has a rule of its own in every state.
+            may_advance: memchr(0, html.as_bytes()).is_none(),
+            shared: StrTendril::from_slice(html),
+            tokenizer: Tokenizer::new(builder, options),
+        }
+    }
+
+    /// Parses about so many `bytes`, and returns them. Once it returns none, all the
+    /// [`rest`](Self::rest) is to be [delegated](Self::delegate).
+    pub fn advance(&mut self, bytes: usize) -> &'a str {
+        let before = self.rest;
+        while self.may_advance && before.len() - self.rest.len() < bytes {
+            match self.step(self.rest) {
+                Some(rest) => self.rest = rest,
+                None => self.may_advance = false,
+            }
+        }
+        &before[..before.len() - self.rest.len()]
+    }
+
+    /// What [`advance`](Self::advance) has not parsed.
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    /// Has html5ever's tokenizer parse `markup`.
+    pub fn delegate(&self, markup: &str) {
+        let queue = BufferQueue::default();
+        queue.push_back(markup.into());
+        while !matches!(self.tokenizer.feed(&queue), TokenizerResult::Done) {}
+    }
+
+    /// The tree so far, with its open elements.
+    pub fn builder(&self) -> &TreeBuilder<NodeId, Document> {
+        &self.tokenizer.sink
+    }
+
+    pub fn finish(self) -> Document {
+        self.tokenizer.end();
+        self.tokenizer.sink.sink
+    }
+
+    /// Consumes some text or one piece of markup, and returns what follows it. `None` leaves all of
+    /// `rest` to html5ever.
     fn step(&self, rest: &'a str) -> Option<&'a str> {
         match rest.as_bytes() {
             [] => None,
@@ -164,12 +207,6 @@ impl<'a> Parser<'a> {
         self.tokenizer.sink.process_token(token, 1)
     }
 
-    fn delegate(&self, markup: &str) {
-        let queue = BufferQueue::default();
-        queue.push_back(self.slice(markup));
-        while !matches!(self.tokenizer.feed(&queue), TokenizerResult::Done) {}
-    }
-
     fn decoded(&self, text: &str, place: Place) -> StrTendril {
         match memchr(b'&', text.as_bytes()) {
             Some(_) => entities::decode(text, place).into(),
@@ -180,7 +217,8 @@ impl<'a> Parser<'a> {
     /// `part`, which lies within the page, without copying it.
     fn slice(&self, part: &str) -> StrTendril {
         let offset = part.as_ptr().addr() - self.html.as_ptr().addr();
-        self.shared.subtendril(offset as u32, part.len() as u32)
+        // SAFETY: `shared` is a copy of the page, and a `str` starts and ends between characters.
+        unsafe { self.shared.unsafe_subtendril(offset as u32, part.len() as u32) }
     }
 }
 
