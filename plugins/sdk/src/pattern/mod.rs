@@ -60,10 +60,18 @@ impl Pattern {
 
     /// The groups of each match in `text`.
     pub fn captures_iter<'t>(&'static self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
-        let mut matches = Matches::new(self, text);
+        let (program, mut last_end) = (self.program_for(text), None);
         std::iter::from_fn(move || {
-            matches.advance()?;
-            Some(Captures { text, names: &self.names, slots: std::mem::take(&mut matches.slots) })
+            let (mut from, mut slots) = (last_end.unwrap_or(0), Slots::new());
+            while self.search(program, text, from, &mut slots) {
+                let end = slots[1] as usize;
+                // As in the regex crate, no empty match touches the one before it.
+                if last_end.replace(end) != Some(end) {
+                    return Some(Captures { text, names: &self.names, slots });
+                }
+                from += text[from..].chars().next()?.len_utf8();
+            }
+            None
         })
     }
 
@@ -83,12 +91,10 @@ impl Pattern {
 
     /// Each match in `text`.
     pub fn find_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = regex::Match<'t>> {
-        let mut matches = Matches::new(self, text);
-        let mut general = matches.program.is_none().then(|| self.deref().find_iter(text));
-        std::iter::from_fn(move || match &mut general {
-            Some(general) => general.next(),
-            None => Some(stretch(text, matches.advance()?)),
-        })
+        // For many matches, the regex crate is quicker than a `stretch` for each.
+        let may_start = |program| backtrack::first_start(program, text.as_bytes(), 0).is_some();
+        let may_match = self.program_for(text).is_none_or(may_start);
+        may_match.then(|| self.deref().find_iter(text)).into_iter().flatten()
     }
 
     /// `text` with its first match replaced.
@@ -151,43 +157,6 @@ impl Pattern {
         let Some(start) = backtrack::first_start(program, text, from) else { return Some(false) };
         *slots = captures::unset(2 * self.names.len());
         backtrack::search(program, text, start, slots)
-    }
-}
-
-/// Goes through the matches in a text.
-struct Matches<'p, 't> {
-    pattern: &'p Pattern,
-    program: Option<&'p Program>,
-    text: &'t str,
-    last_end: Option<usize>,
-    /// The groups of the last match.
-    slots: Slots,
-}
-
-impl<'p, 't> Matches<'p, 't> {
-    fn new(pattern: &'p Pattern, text: &'t str) -> Self {
-        Self {
-            pattern,
-            program: pattern.program_for(text),
-            text,
-            last_end: None,
-            slots: Slots::new(),
-        }
-    }
-
-    /// Where the next match is.
-    #[inline]
-    fn advance(&mut self) -> Option<Range<usize>> {
-        let mut from = self.last_end.unwrap_or(0);
-        while self.pattern.search(self.program, self.text, from, &mut self.slots) {
-            let end = self.slots[1] as usize;
-            // As in the regex crate, no empty match touches the one before it.
-            if self.last_end.replace(end) != Some(end) {
-                return Some(self.slots[0] as usize..end);
-            }
-            from += self.text[from..].chars().next()?.len_utf8();
-        }
-        None
     }
 }
 
