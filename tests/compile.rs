@@ -107,6 +107,20 @@ fn the_same_source_gives_the_same_bytes_wherever_it_lies() {
 }
 
 #[test]
+fn only_code_that_cannot_keep_state_is_marked_for_reuse() {
+    let is_marked = |statement| {
+        let project = Project::new();
+        project.write("extractor.rs", with_statement(statement)).run("build .").exits(0);
+        let component = fs::read(project.path("extractor.wasm")).unwrap();
+        String::from_utf8_lossy(&component).contains("trommel:stateless")
+    };
+    assert!(is_marked(r#"let _: &'static str = "static";"#));
+    assert!(!is_marked("static SEEN: std::sync::Mutex<u8> = std::sync::Mutex::new(0);"));
+    assert!(!is_marked("thread_local!(static SEEN: u8 = 0);"));
+    assert!(!is_marked("std::collections::HashSet::<u8>::new();"));
+}
+
+#[test]
 fn diagnostics_point_into_the_authors_file() {
     for (statement, place, message) in [
         ("let n: u8 = input.text();", "4:17", "mismatched types"),
