@@ -58,7 +58,8 @@ def compared(
         older = [on_task("the baseline", bench.baseline, task)] if bench.baseline else []
         race([ours, other, *older], rounds=7)
         check_equal(ours, *older, *([other] if are_equal else []))
-        if len(list(ours.records())) != len(list(other.records())):
+        # A list would grow this process, whose memory counts towards each child's peak.
+        if sum(1 for _ in ours.records()) != sum(1 for _ in other.records()):
             sys.exit(f"{ours.name} and {other.name} differ in the number of records")
         races.append([ours, other, *older])
     return [total(column) for column in zip(*races, strict=True)]
