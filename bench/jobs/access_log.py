@@ -52,7 +52,10 @@ def run(project: Project, size: int) -> None:
                 if minute in torn:
                     log.write(b"203.0.113.9 - - [2026-\n")
         records = len(minutes) * LINES_A_MINUTE
-        project.extract(name, COMMAND, records=records, quarantined=len(torn))
+        is_later = minutes.start > 0
+        project.extract(
+            name, COMMAND, records=records, quarantined=len(torn), quarantined_before=is_later
+        )
 
     minutes = -(-size // len(stamped(lines, 0)))
     append_and_extract(f"log, {size / 1e9:g} GB", range(minutes))

@@ -54,6 +54,7 @@ class Project:
         records: int,
         unchanged: int = 0,
         quarantined: int = 0,
+        quarantined_before: bool = False,
         failed_sources: Iterable[str] = (),
     ) -> None:
         """Measures one run, whose report and exit code must be as the keywords say."""
@@ -67,7 +68,7 @@ class Project:
         child.returncode = os.waitstatus_to_exitcode(status)
 
         failures = list(failed_sources)
-        if child.returncode != (3 if failures or quarantined else 0):
+        if child.returncode != (3 if failures or quarantined or quarantined_before else 0):
             sys.exit(f"{name}: exit code {child.returncode}\n{errors.read_text('utf-8')}")
         report = json.loads((self.folder / "report.json").read_bytes())
         counts = [report[key] for key in COUNTS]

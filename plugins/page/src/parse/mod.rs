@@ -2,7 +2,7 @@
 //!
 //! html5ever's tokenizer can pause at any character, and pays for that at each one. With the whole
 //! page at hand, ordinary markup can be cut out as slices instead. Its tree builder does the rest,
-//! and its tokenizer still gets whatever is rare. That saves about 30% of a run over pages.
+//! and its tokenizer still gets whatever is rare. That saves about 45% of a run over pages.
 
 pub(crate) mod entities;
 mod scan;

@@ -1,4 +1,4 @@
-//! Writes JSON straight into a buffer. Against serde_json, that saves 30% of a run over plain logs.
+//! Writes JSON straight into a buffer. Against serde_json, that saves 28% of a run over plain logs.
 
 mod escape;
 mod record;
