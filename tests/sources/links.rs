@@ -209,8 +209,12 @@ fn the_hosts_tree_stops_where_parsing_would_outgrow_the_page() {
     let attributes: String = (0..5000).map(|nth| format!(" a{nth}")).collect();
     let formatting: String = (0..3000).map(|nth| format!("<p><b id={nth}></p>")).collect();
     for costly in ["<span>".repeat(30_000), format!("<p{attributes}>"), formatting] {
-        let page = trommel_read::parse_html(&format!("<h1>Start</h1>{costly}<h2>End</h2>"));
-        assert!(page.select("h1").exists() && !page.select("h2").exists(), "{costly:.20}");
+        // A NUL leaves the whole page to html5ever's tokenizer, which must be stopped too.
+        for nul in ["", "\0"] {
+            let page = trommel_read::parse_html(&format!("<h1>A</h1>{costly}<h2>End</h2>{nul}"));
+            assert!(page.select("h1").exists() && !page.select("h2").exists(), "{costly:.20}");
+            assert!(page.text().contains("End"), "{costly:.20}");
+        }
     }
     let ordinary = "<div>".repeat(100) + &"<p><b>é</b>".repeat(50_000) + "<h2>End</h2>";
     assert!(trommel_read::parse_html(&ordinary).select("h2").exists());
