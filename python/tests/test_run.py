@@ -4,12 +4,13 @@ import signal
 import subprocess
 import sys
 import time
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
+from uuid import UUID, uuid4
 
 import pytest
 import trommel
-from pydantic import BaseModel, IPvAnyAddress, field_validator
+from pydantic import BaseModel, Field, IPvAnyAddress, NaiveDatetime, field_validator
 from trommel._command import program
 from trommel._options import Options
 
@@ -50,6 +51,42 @@ def test_partial_success_warns_and_lists_what_is_missing(copy):
     assert not run.complete
     assert "banana" in invalid.input and invalid.origin.endswith(":3")
     assert "who is that?" in refused.error
+
+
+def test_validators_and_default_factories_run_once_for_a_record(copy):
+    seen = []
+
+    class Row(BaseModel, extra="forbid"):
+        at: NaiveDatetime
+        id: UUID = Field(default_factory=uuid4)
+
+        @field_validator("at")
+        @classmethod
+        def note(cls, at):
+            seen.append(at)
+            return at
+
+    run = copy([{"at": "2026-02-03T04:05:06"}], schema=Row, origin=True)
+    [first], [again], frame = list(run), list(run), run.to_polars()
+    assert first == again and seen == [datetime(2026, 2, 3, 4, 5, 6)]
+    assert frame["id"].to_list() == [str(first.id)] and frame["_origin"][0].endswith(":1")
+
+
+def test_an_incremental_run_that_is_stopped_gives_its_records_again():
+    Path("a.jsonl").write_text("".join(f'{{"n": {number}}}\n' for number in range(100)))
+    job = {"fields": "n:int", "extractor": "copy.rs", "incremental": True}
+    with trommel.extract("a.jsonl", **job) as run:
+        assert next(iter(run)) == {"n": 0}
+        # Long enough for a job that did not wait to have saved its progress.
+        time.sleep(1)
+    assert [len(list(trommel.extract("a.jsonl", **job))) for _ in range(2)] == [100, 0]
+
+
+def test_texts_need_a_key_to_add_to_a_table(copy):
+    job = {"fields": "a", "incremental": True, "out": "o.db"}
+    with pytest.raises(trommel.UsageError, match="have none"):
+        copy(['{\n"a": "x"}'], **job)
+    assert [copy(['{\n"a": "x"}'], key="a", **job).report["rows_added"] for _ in "12"] == [1, 0]
 
 
 def test_errors_have_their_hint():

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ._command import StrPath
 from ._errors import UsageError
+from ._models import has_validators, json_schema
 from ._run import Run
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def extract(
     given["schema"] = schema
     if model or isinstance(schema, Mapping):
         given["schema"] = folder / "schema.json"
-        declared = model.model_json_schema() if model else schema
+        declared = json_schema(model) if model else schema
         given["schema"].write_text(json.dumps(declared), "utf-8")
 
     names = [
@@ -87,11 +88,6 @@ def extract(
     return run.wait() if writes else run
 
 
-def has_validators(model: type[BaseModel]) -> bool:
-    found = model.__pydantic_decorators__
-    return bool(found.field_validators or found.model_validators)
-
-
 def save_texts(texts: list[str], folder: Path, options: dict[str, Any]) -> str:
     """The source that has `texts`. Sets the kind that makes each one input, unless one is set."""
     source = folder / "texts"
@@ -104,6 +100,11 @@ def save_texts(texts: list[str], folder: Path, options: dict[str, Any]) -> str:
     if options["as_"] == "lines":
         source.write_bytes("".join(it.rstrip("\r\n") + "\n" for it in texts).encode())
     else:
+        is_repeated = options.get("incremental") or options.get("redo")
+        is_table = not str(options.get("out") or "-").endswith(("-", ".jsonl", ".ndjson", ".csv"))
+        if is_repeated and is_table and not options.get("key"):
+            message = "a table knows an input by its name, and `texts` have none"
+            raise UsageError(message, "pass `key`, so that a record finds its row")
         source.mkdir()
         for number, text in enumerate(texts, 1):
             (source / f"{number:09}").write_bytes(text.encode())

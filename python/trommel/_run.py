@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from ._command import Command, flags
 from ._errors import Error, IncompleteWarning, UsageError
 from ._frames import as_parquet
+from ._kept import Kept
 
 if TYPE_CHECKING:
     import pandas
@@ -51,45 +52,56 @@ class Run(Generic[Record]):
         resources = ExitStack()
         self._release = weakref.finalize(self, resources.close)
         resources.callback(scratch.cleanup)
-        # Records that have come are kept on disk, so that memory does not grow with the job.
-        self._kept = resources.enter_context((self._folder / "records").open("w+b"))
-        self._kept_bytes = 0
+        file = resources.enter_context((self._folder / "records").open("w+b"))
+        self._kept = Kept(file, are_instances=model is not None)
         self._refused: list[Quarantined] = []
         self._end: dict[str, Any] | Error | None = None
-        arguments = ["extract", *flags({**options, "report": self._report_file}), "--", *sources]
-        self._command = Command(arguments, self._cwd, quiet=quiet)
+        # Progress must not be saved for records that are only on their way here.
+        acknowledged = bool(options.get("incremental") or options.get("redo"))
+        acknowledged &= "-" not in sources
+        given = flags({**options, "report": self._report_file, "acknowledged": acknowledged})
+        self._command = Command(["extract", *given, "--", *sources], self._cwd, quiet=quiet)
         resources.callback(self._command.stop)
-        self._command.stdin.close()
+        if not acknowledged:
+            self._command.stdin.close()
 
     def __iter__(self) -> Iterator[Record]:
         position = 0
         while True:
-            if position < self._kept_bytes:
-                self._kept.seek(position)
-                record = self._parse(self._kept.readline())
-                position = self._kept.tell()
-                self._kept.seek(0, 2)
+            if position < self._kept.end:
+                record, _, position = self._kept.read(position)
             elif (new := self._next()) is not None:
-                record, position = new, self._kept_bytes
+                record, position = new, self._kept.end
             else:
                 return
             yield record
 
-    def _parse(self, line: bytes) -> Record:
-        return cast(Record, (self._model.model_validate_json if self._model else json.loads)(line))
+    def _parse(self, line: bytes) -> tuple[Record, str | None]:
+        """The record, and the origin that an instance cannot hold."""
+        if not self._model:
+            return json.loads(line), None
+        origin = None
+        if self._options.get("origin"):
+            fields = json.loads(line)
+            origin, line = fields.pop("_origin"), json.dumps(fields).encode()
+        return cast(Record, self._model.model_validate_json(line)), origin
 
     def _next(self) -> Record | None:
         try:
             while self._end is None and (line := self._command.stdout.readline()):
+                if line == b"\n":
+                    self._command.stdin.write(line)
+                    self._command.stdin.flush()
+                    continue
                 try:
-                    record = self._parse(line)
+                    record, origin = self._parse(line)
                 except ValueError as error:
                     # Half a line is what a killed command leaves.
                     if line.endswith(b"\n"):
                         origin = json.loads(line).get("_origin")
                         self._refused.append(Quarantined(line.decode().strip(), str(error), origin))
                     continue
-                self._kept_bytes += self._kept.write(line)
+                self._kept.add(line, record, origin)
                 return record
             if self._end is None:
                 self._conclude()
@@ -161,7 +173,7 @@ class Run(Generic[Record]):
             raise UsageError("the records went to `out`", "read that, or leave it out")
         file, options = self._folder / "records.parquet", dict(self._options)
         options["extractor"] = options.get("extractor") or self.report["extractor"]
-        arguments, lines = as_parquet(self.wait(), self._model, options, file)
+        arguments, lines = as_parquet(self.wait()._kept, self._model, options, file)
         with self._running(arguments) as writer:
             try:
                 with writer.stdin:

@@ -197,6 +197,7 @@ fn extraction_follows_links_and_renders_within_the_grants() {
         extract(json!({ "source": site.url("/1") })),
         extract(json!({ "source": site.url("/1"), "next": "auto" })),
         extract(json!({ "source": site.url("/app"), "render": true, "follow": ["a"] })),
+        extract(json!({ "source": site.url("/1"), "next": "auto", "limit": 1 })),
         Answer::text("Done."),
     ];
     let provider = Provider::start(Api::OpenAi, script);
@@ -204,6 +205,7 @@ fn extraction_follows_links_and_renders_within_the_grants() {
     provider.run(&project, &format!("agent go --allow-http {}", site.host())).exits(0);
 
     let seen: Vec<_> = provider.asked()[1..].iter().flat_map(|it| it.observations()).collect();
+    assert!(seen[3]["message"].as_str().unwrap().contains("may be more"), "{}", seen[3]);
     assert!(seen[0]["message"].as_str().unwrap().contains("next page"), "{}", seen[0]);
     assert_eq!(seen[1]["data"][1]["title"], "Sun");
     assert!(seen[1]["message"].as_str().unwrap().contains("not granted"), "{}", seen[1]);

@@ -111,3 +111,24 @@ fn an_output_that_is_moved_away_under_a_stream_starts_anew() {
     assert!(child.wait().unwrap().success());
     assert_eq!([names(&project, "old.jsonl"), names(&project, "o.jsonl")], ["a", "b"]);
 }
+
+#[test]
+fn rotated_copies_that_a_shell_has_listed_are_read_oldest_first() {
+    let project = project();
+    project.write("app.log.1", "{\"name\":\"a\",\"length\":1}\n");
+    project.write("app.log", "{\"name\":\"a\",\"length\":2}\n");
+    night(&project, "o.csv", &format!("app.log app.log.1 {WIDER} --key name")).exits(0);
+    assert_eq!(column(&project, "o.csv", "length"), ["2"]);
+}
+
+#[test]
+fn a_dropped_field_and_a_lost_journal_repeat_no_line() {
+    for out in OUTPUTS {
+        let project = project();
+        project.write("app.log", "a\nbb\n");
+        night(&project, out, &format!("app.log {WIDER}")).exits(0);
+        std::fs::remove_dir_all(project.path(".trommel")).unwrap();
+        night(&project, out, &format!("app.log {MENDED}")).exits(0);
+        assert_eq!(names(&project, out), "a bb", "{out}");
+    }
+}

@@ -68,3 +68,13 @@ fn an_output_inside_a_source_folder_is_no_source() {
         assert_eq!(names(&project, "in/o.jsonl"), "a");
     }
 }
+
+#[test]
+fn an_updated_row_of_a_csv_file_keeps_the_cells_of_a_person() {
+    let project = project();
+    project.write("o.csv", "name,length,note\na,1,mine\nb,2,too\n");
+    project.write("in.jsonl", "{\"name\":\"a\",\"length\":null}\n");
+    let job = "--extractor mended.wasm --fields 'name,length:int?' --key name";
+    project.run(&format!("extract in.jsonl {job} --out o.csv")).exits(0);
+    assert_eq!(project.read("o.csv"), "name,length,note\na,,mine\nb,2,too\n");
+}

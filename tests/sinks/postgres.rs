@@ -56,6 +56,74 @@ fn a_record_is_known_again_however_its_columns_spell_it() {
 }
 
 #[test]
+fn the_rows_of_a_plain_run_are_known_to_a_later_job() {
+    let (project, server) = (Project::new(), Postgres::start());
+    let records = [json!({ "at": "2026-02-03T04:05:06.5+16:00", "tags": ["a", "b"] })];
+    for flags in ["--incremental --table a", "--key id --table b"] {
+        let out = format!("--out {} {}", server.url(), &flags[flags.len() - 9..]);
+        extract(&project, &records, &out).exits(0);
+        extract(&project, &records, &format!("--out {} {flags}", server.url())).exits(0);
+        let rows = server.rows(&flags[flags.len() - 1..]);
+        assert_eq!((rows.len(), &rows[0]["at"]), (1, &json!("2026-02-02T12:05:06.5+00:00")));
+    }
+}
+
+#[test]
+fn a_column_that_would_change_values_is_refused() {
+    let (project, server) = (Project::new(), Postgres::start());
+    for (column, needed) in
+        [("note date", "text"), ("at date", "timestamptz"), ("at timestamp", "timestamptz")]
+    {
+        server.run(&format!("DROP TABLE IF EXISTS records; CREATE TABLE records ({column})"));
+        let out = format!("--out {}", server.url());
+        extract(&project, &[json!({})], &out).exits(1).says(&format!("needs {needed}"));
+    }
+}
+
+#[test]
+fn a_record_that_the_table_cannot_hold_blocks_no_other() {
+    let (project, server) = (Project::new(), Postgres::start());
+    let long = json!({ "note": "x".repeat(3000) });
+    let records = [json!({ "note": "a" }), long, json!({ "id": u64::MAX }), json!({ "note": "b" })];
+    let out = format!("--out {} --key note --incremental", server.url());
+    extract(&project, &records, &out).exits(3).says("2 quarantined");
+    assert_eq!(server.run("SELECT note FROM records ORDER BY note"), "a\nb");
+    project.run("review").prints("the output cannot hold its record");
+}
+
+#[test]
+fn a_table_that_was_renamed_is_made_anew() {
+    let (project, server) = (Project::new(), Postgres::start());
+    let records = [json!({ "id": 1 })];
+    let run =
+        |out: &str| extract(&project, &records, &format!("--out {out} --key id --incremental"));
+    let rename = "ALTER TABLE records RENAME TO old";
+    run(&server.url()).exits(0);
+    server.run(rename);
+    run(&server.url()).exits(0);
+    assert_eq!([server.rows("records").len(), server.rows("old").len()], [1, 1]);
+    run("o.db").exits(0);
+    rusqlite::Connection::open(project.path("o.db")).unwrap().execute(rename, []).unwrap();
+    run("o.db").exits(0);
+    assert_eq!(
+        super::query(&project, "o.db", "SELECT id FROM records, (SELECT 1 FROM old)"),
+        json!([[1]])
+    );
+}
+
+#[test]
+fn pages_of_one_name_in_two_folders_keep_their_rows() {
+    let server = Postgres::start();
+    for name in ["ada", "ben"] {
+        let project = crate::repeats::project();
+        project.write("p.html", format!("<html><body><ul><li>{name}</li></ul></body></html>"));
+        let job = crate::repeats::STRICT;
+        project.run(&format!("extract p.html {job} --incremental --out {}", server.url())).exits(0);
+    }
+    assert_eq!(server.run("SELECT name FROM records ORDER BY name"), "ada\nben");
+}
+
+#[test]
 fn the_password_is_never_stored_or_shown() {
     let (project, server) = (Project::new(), Postgres::start());
     let (url, records) = (server.url(), [json!({ "id": 1 }), json!({ "id": "bad" })]);

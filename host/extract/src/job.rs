@@ -2,11 +2,11 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use tokio::sync::mpsc::Sender;
 use trommel_sink::{Destination, PostgresUrl};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
+use tokio::sync::mpsc::Sender;
 use trommel_compile::Language;
 use trommel_read::Kind;
 use trommel_sandbox::Limits;
@@ -27,7 +27,7 @@ pub struct Job {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Output {
-    /// A file or a Postgres URL. `None` is stdout.
+    /// A file or a Postgres URL.
     #[serde(serialize_with = "without_password")]
     pub path: Option<PathBuf>,
     pub table: Option<String>,
@@ -38,12 +38,16 @@ pub struct Output {
     /// An incremental run extracts every input again.
     #[serde(skip)]
     pub redo: bool,
-    /// Takes the records in place of stdout.
+    /// Takes the records if there is no `path`.
     #[serde(skip)]
-    pub channel: Option<Sender<Value>>,
+    pub stream: Destination,
 }
 
 impl Output {
+    pub fn to_channel(channel: Sender<Value>) -> Self {
+        Self { stream: Destination::Channel(channel), ..Self::default() }
+    }
+
     pub fn file(&self) -> Option<&Path> {
         self.path.as_deref().filter(|path| *path != "-" && postgres(path).is_none())
     }
@@ -54,8 +58,8 @@ impl Output {
     }
 
     pub(crate) fn destination(&self) -> Destination {
-        let channel = self.channel.clone().map_or(Destination::Stdout, Destination::Channel);
-        let other = self.path.as_deref().and_then(postgres).map_or(channel, Destination::Postgres);
+        let server = self.path.as_deref().and_then(postgres);
+        let other = server.map_or_else(|| self.stream.clone(), Destination::Postgres);
         self.file().map_or(other, |path| Destination::File(path.into()))
     }
 }

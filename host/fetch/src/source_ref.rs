@@ -96,9 +96,10 @@ impl SourceRef {
     pub fn rotation_order(&self) -> (&str, i64) {
         let name = self.name.trim_end_matches(".gz").trim_end_matches(".zst");
         let log = name.trim_end_matches(|c: char| c.is_ascii_digit() || "._-".contains(c));
+        let may_be_log = self.url().is_none() && Path::new(log).extension().is_some();
         match name[log.len()..].replace(['.', '_', '-'], "").parse::<i64>() {
-            Ok(count @ ..10_000) if log.contains('.') => (log, -count),
-            Ok(date) if log.contains('.') => (log, date),
+            Ok(count @ ..10_000) if may_be_log => (log, -count),
+            Ok(date) if may_be_log => (log, date),
             _ => (name, i64::MAX),
         }
     }

@@ -193,7 +193,8 @@ impl ExtractionTool {
         let Arguments { extractor, source: arguments } = arguments;
         let schema = arguments.schema()?;
         let mut sources = arguments.sources(&self.session, self.settings.limits, grants).await?;
-        sources.options.limit = arguments.limit.or(Some(DEFAULT_INPUTS));
+        let limit = arguments.limit.unwrap_or(DEFAULT_INPUTS);
+        sources.options.limit = Some(limit);
         let target = self.target(extractor.as_deref(), schema.as_ref())?;
         let frozen = self.settings.frozen || matches!(target, Target::Folder(_));
         let (sender, mut receiver) = tokio::sync::mpsc::channel(MOST_RECORDS);
@@ -202,7 +203,7 @@ impl ExtractionTool {
             schema: target.schema(&self.host.root, schema)?,
             schema_file: None,
             target,
-            output: Output { channel: Some(sender), ..Output::default() },
+            output: Output::to_channel(sender),
             settings: Settings { frozen, ..self.settings.clone() },
         };
         let mut report = Report::default();
@@ -215,6 +216,10 @@ impl ExtractionTool {
         tokio::join!(trommel_extract::extract(&self.host, job, &mut report), collecting).0?;
 
         let mut message = report.to_string();
+        if report.sources.iter().any(|source| source.inputs >= limit) {
+            message +=
+                &format!("; reading stopped at the `limit` of {limit}, so there may be more");
+        }
         if report.records > MOST_RECORDS as u64 {
             message += &format!("; only the first {MOST_RECORDS} are given");
         }

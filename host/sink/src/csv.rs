@@ -17,6 +17,8 @@ pub(crate) struct Csv {
     header: Header,
     /// How many columns the file's header line has.
     declared: usize,
+    /// The schema's fields, and those of them that are numbers.
+    fields: Vec<String>,
     numeric: Vec<String>,
     /// Kept, because making one takes longer than a row does.
     writer: csv::Writer<Rows>,
@@ -42,6 +44,7 @@ impl Csv {
         Self {
             header: Header::new(columns.iter().map(|column| column.name.clone())),
             declared: columns.len(),
+            fields: columns.iter().map(|column| column.name.clone()).collect(),
             numeric: columns.iter().filter(is_numeric).map(|it| it.name.clone()).collect(),
             writer: csv::WriterBuilder::new().flexible(true).from_writer(Rows::default()),
         }
@@ -79,18 +82,34 @@ impl Csv {
     }
 
     pub(crate) fn write(&mut self, lines: &str, out: &mut impl Write) -> Result<()> {
-        for line in lines.lines() {
-            for value in self.header.row(line)? {
-                let text = match Cell::of(value)? {
-                    Cell::Null => Cow::Borrowed(""),
-                    Cell::Text(text) => guarded(text),
-                    _ => Cow::Borrowed(value.get()),
-                };
-                self.writer.write_field(text.as_bytes())?;
-            }
-            self.writer.write_record(None::<&[u8]>)?;
-        }
+        lines.lines().try_for_each(|line| self.write_row(line, None))?;
         self.hand_over(out)
+    }
+
+    /// Writes `record` in the place of `old`, which keeps the cells of a person's own columns.
+    pub(crate) fn update(
+        &mut self,
+        old: &ByteRecord,
+        record: &str,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        self.write_row(record, Some(old))?;
+        self.hand_over(out)
+    }
+
+    fn write_row(&mut self, record: &str, old: Option<&ByteRecord>) -> Result<()> {
+        for (column, value) in self.header.row(record)?.into_iter().enumerate() {
+            let is_own = |_: &&[u8]| !self.fields.contains(&self.header.names()[column]);
+            match Cell::of(value)? {
+                Cell::Null => {
+                    let kept = old.and_then(|old| old.get(column)).filter(is_own);
+                    self.writer.write_field(kept.unwrap_or_default())?;
+                }
+                Cell::Text(text) => self.writer.write_field(guarded(text).as_bytes())?,
+                _ => self.writer.write_field(value.get())?,
+            }
+        }
+        Ok(self.writer.write_record(None::<&[u8]>)?)
     }
 
     /// Makes room for the fields of `record`, which is written later.

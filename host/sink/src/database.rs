@@ -1,5 +1,6 @@
 use anyhow::Result;
 
+use crate::respelling::Respelling;
 use crate::sink::Changes;
 
 /// The column in which an incremental run notes the input that each row came from.
@@ -16,6 +17,15 @@ pub(crate) trait Database: Send {
     fn commit(&mut self) -> Result<()>;
     fn finish(&mut self) -> Result<()> {
         self.commit()
+    }
+
+    /// As [`Sink::check`](crate::Sink::check).
+    fn check(&self, _record: &str) -> Result<()> {
+        Ok(())
+    }
+    /// As [`Sink::respelling`](crate::Sink::respelling).
+    fn respelling(&self) -> Option<&Respelling> {
+        None
     }
 
     /// Adds a row, or updates the one with its key, by the next [`flush`](Self::flush).

@@ -15,8 +15,9 @@ use crate::whole_file::WholeFile;
 /// starts from `root`. The caller names the output in errors.
 pub fn open(root: &Path, options: &Options) -> Result<Box<dyn Sink>> {
     Ok(match (&options.destination, options.format()?) {
-        (Destination::Stdout, _) => Box::new(Stream::new(None)),
-        (Destination::Channel(channel), _) => Box::new(Stream::new(Some(channel.clone()))),
+        (Destination::Stdout | Destination::AcknowledgedStdout | Destination::Channel(_), _) => {
+            Box::new(Stream::new(options.destination.clone()))
+        }
         (Destination::Postgres(url), _) => Box::new(Postgres::open(url, options)?),
         (Destination::File(path), Format::Whole(container)) => {
             Box::new(WholeFile::open(Lock::acquire(root, path)?, container, options)?)

@@ -32,6 +32,9 @@ pub struct Options {
 pub enum Destination {
     #[default]
     Stdout,
+    /// Before each commit it gets an empty line, and its reader answers with a line on stdin once
+    /// it has dealt with the records.
+    AcknowledgedStdout,
     /// Its extension names the format.
     File(PathBuf),
     Postgres(PostgresUrl),
@@ -91,7 +94,7 @@ impl Options {
     /// The format to write, if the other options suit it.
     pub(crate) fn format(&self) -> Result<Format> {
         let (format, is_stream) = match &self.destination {
-            Destination::Stdout | Destination::Channel(_) => {
+            Destination::Stdout | Destination::AcknowledgedStdout | Destination::Channel(_) => {
                 (Format::Text(Syntax::JsonLines), true)
             }
             Destination::File(path) => (Format::of(path)?, false),

@@ -57,6 +57,13 @@ impl<'a> Rows<'a> {
         }
     }
 
+    fn replace(&self, record: String, encoder: &mut Encoder, out: &mut impl Write) -> Result<()> {
+        match (self, encoder) {
+            (Self::Csv(_, row), Encoder::Csv(csv)) => csv.update(row, &record, out),
+            (_, encoder) => encoder.write(&(record + "\n"), out),
+        }
+    }
+
     fn copy(&self, encoder: &mut Encoder, out: &mut impl Write) -> Result<()> {
         match (self, encoder) {
             (Self::Csv(_, row), Encoder::Csv(csv)) => csv.copy(row, out),
@@ -160,7 +167,7 @@ impl Rewrite {
                     before.clear();
                     after.clear();
                     rows.copy(encoder, &mut before)?;
-                    encoder.write(&(record + "\n"), &mut after)?;
+                    rows.replace(record, encoder, &mut after)?;
                     changes.updated += u64::from(before != after);
                     out.write_all(&after)?;
                 }

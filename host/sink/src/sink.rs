@@ -2,6 +2,7 @@ use anyhow::Result;
 use futures::future::BoxFuture;
 
 use crate::checkpoint::{Checkpoint, Resumed};
+use crate::respelling::Respelling;
 
 /// An open output. While it lives, no other run can write to the same file.
 ///
@@ -16,6 +17,16 @@ use crate::checkpoint::{Checkpoint, Resumed};
 pub trait Sink: Send {
     /// With a key, a record takes the place of the row that has the same.
     fn add(&mut self, input: &str, lines: &str) -> Result<()>;
+
+    /// Fails if the output cannot hold `record`, which would fail all that is committed with it.
+    fn check(&self, _record: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Set if a row that a plain run wrote may come back in another spelling than its record's.
+    fn respelling(&self) -> Option<Respelling> {
+        None
+    }
 
     /// Whether rows keep their `input`. Otherwise it may be left empty.
     fn keeps_inputs(&self) -> bool {

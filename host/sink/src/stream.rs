@@ -2,12 +2,12 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use futures::future::BoxFuture;
-use serde_json::Value;
-use tokio::sync::mpsc::Sender;
+use tokio::task::spawn_blocking;
 
 use crate::checkpoint::{Checkpoint, Resumed};
+use crate::options::Destination;
 use crate::sink::{Changes, Sink};
 
 /// Whoever read the records has stopped, as `head` does. A reason to stop quietly.
@@ -17,15 +17,14 @@ pub struct ClosedPipe;
 
 #[derive(Default)]
 pub(crate) struct Stream {
-    /// Without one, the records go to stdout.
-    channel: Option<Sender<Value>>,
+    destination: Destination,
     pending: String,
     changes: Changes,
 }
 
 impl Stream {
-    pub(crate) fn new(channel: Option<Sender<Value>>) -> Self {
-        Self { channel, ..Self::default() }
+    pub(crate) fn new(destination: Destination) -> Self {
+        Self { destination, ..Self::default() }
     }
 }
 
@@ -43,16 +42,19 @@ impl Sink for Stream {
 
     fn deliver(&mut self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async {
-            match &self.channel {
-                Some(channel) => {
+            match &self.destination {
+                Destination::Channel(channel) => {
                     for line in self.pending.lines() {
                         channel.send(serde_json::from_str(line)?).await.or(Err(ClosedPipe))?;
                     }
                 }
-                None => print(&self.pending).map_err(|error| match error.kind() {
-                    ErrorKind::BrokenPipe => ClosedPipe.into(),
-                    _ => Error::new(error).context("cannot write to stdout"),
-                })?,
+                Destination::AcknowledgedStdout if !self.pending.is_empty() => {
+                    self.pending.push('\n');
+                    print(&self.pending)?;
+                    let answer = spawn_blocking(|| io::stdin().read_line(&mut String::new()));
+                    ensure!(answer.await?? > 0, ClosedPipe);
+                }
+                _ => print(&self.pending)?,
             }
             self.pending.clear();
             Ok(())
@@ -77,8 +79,11 @@ impl Sink for Stream {
     }
 }
 
-fn print(text: &str) -> io::Result<()> {
+fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(text.as_bytes())?;
-    stdout.flush()
+    let printed = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    printed.map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => ClosedPipe.into(),
+        _ => Error::new(error).context("cannot write to stdout"),
+    })
 }

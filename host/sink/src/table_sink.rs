@@ -10,6 +10,7 @@ use crate::edits::Edits;
 use crate::identity::fingerprint;
 use crate::options::Options;
 use crate::record::each_field;
+use crate::respelling::Respelling;
 use crate::sink::{Changes, Sink, Visit};
 
 /// The numbers of the rows that have each fingerprint.
@@ -77,7 +78,9 @@ impl<D: Database> TableSink<D> {
             self.flush()?;
             self.keyless = Some(self.by_fingerprint(Rows::WithNull(&key))?.into_keys().collect());
         }
-        Ok(!self.keyless.get_or_insert_default().insert(fingerprint(record, None)))
+        let keyless = self.keyless.get_or_insert_default();
+        Ok(self.db.respelling().is_some_and(|it| keyless.contains(&it.fingerprint(record)))
+            || !keyless.insert(fingerprint(record, None)))
     }
 
     fn apply_edits(&mut self) -> Result<()> {
@@ -123,6 +126,14 @@ impl<D: Database> Sink for TableSink<D> {
         Ok(())
     }
 
+    fn check(&self, record: &str) -> Result<()> {
+        self.db.check(record)
+    }
+
+    fn respelling(&self) -> Option<Respelling> {
+        self.db.respelling().cloned()
+    }
+
     fn keeps_inputs(&self) -> bool {
         true
     }
@@ -140,10 +151,13 @@ impl<D: Database> Sink for TableSink<D> {
             former => self.by_fingerprint(Rows::OfInput(former))?,
         };
         for record in lines.lines() {
-            let hash = fingerprint(record, None);
-            let mut holders =
-                [&mut old, &mut former, self.unclaimed.get_or_insert_default()].into_iter();
-            match holders.find_map(|rows| rows.get_mut(&hash)?.pop()) {
+            let (hash, unclaimed) =
+                (fingerprint(record, None), self.unclaimed.get_or_insert_default());
+            let row = [&mut old, &mut former, &mut *unclaimed]
+                .into_iter()
+                .find_map(|rows| rows.get_mut(&hash)?.pop());
+            let respelt = || unclaimed.get_mut(&self.db.respelling()?.fingerprint(record))?.pop();
+            match row.or_else(respelt) {
                 Some(row) => self.db.update(row, input, record)?,
                 None => new.push(record),
             }

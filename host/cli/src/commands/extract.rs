@@ -9,6 +9,7 @@ use trommel_compile::Language;
 use trommel_extract::{Output, Report, Settings};
 use trommel_journal::Status;
 use trommel_session::{Request, Session};
+use trommel_sink::Destination;
 
 use crate::flags::limits::LimitFlags;
 use crate::flags::model::ModelFlags;
@@ -56,6 +57,9 @@ pub(crate) struct Args {
     /// Like --incremental, but extract all that the sources still hold again; other rows stay
     #[arg(long, help_heading = OUTPUT)]
     redo: bool,
+    /// For the Python package, and so not public
+    #[arg(long, hide = true)]
+    acknowledged: bool,
     /// Write the run's counts and each source's status as JSON
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     report: Option<PathBuf>,
@@ -147,7 +151,10 @@ impl Args {
                 origin,
                 incremental,
                 redo: self.redo,
-                channel: None,
+                stream: match self.acknowledged {
+                    true => Destination::AcknowledgedStdout,
+                    false => Destination::Stdout,
+                },
             },
             report,
         })

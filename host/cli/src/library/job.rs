@@ -141,7 +141,15 @@ impl Job {
             examples,
             model: ModelChoice { spec, token_budget },
             settings,
-            output: Output { path: self.out, table, key, origin, incremental, redo, channel: None },
+            output: Output {
+                path: self.out,
+                table,
+                key,
+                origin,
+                incremental,
+                redo,
+                ..Output::default()
+            },
             report,
         })
     }

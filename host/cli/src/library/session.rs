@@ -6,6 +6,7 @@ use anyhow::anyhow;
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 use trommel_error::{Observer, usage, without_credentials};
+use trommel_sink::Destination;
 
 use super::error::Error;
 use super::job::Job;
@@ -62,7 +63,7 @@ impl Session {
 
     async fn run(&self, job: Job, channel: Option<Sender<Value>>) -> Result<Report, Error> {
         let mut request = job.into_request(&self.0.root).map_err(usage).map_err(Error)?;
-        request.output.channel = channel;
+        request.output.stream = channel.map(Destination::Channel).unwrap_or_default();
         let mut report = trommel_extract::Report::default();
         self.0.extract(request, &mut report).await.map_err(Error)?;
         Ok(Report(report))

@@ -53,6 +53,11 @@ impl Fault {
         Self { blame: Blame::Other, kind: MASKED_URL.into(), message: message.into() }
     }
 
+    pub(crate) fn unstorable(why: &anyhow::Error) -> Self {
+        let kind = "the output cannot hold its record";
+        Self { blame: Blame::Other, kind: kind.into(), message: format!("{kind}: {why:#}") }
+    }
+
     pub(crate) fn unjudged(why: impl Display) -> Self {
         Self { blame: Blame::Other, kind: UNJUDGED.into(), message: why.to_string() }
     }

@@ -185,6 +185,7 @@ impl Committer {
             }
             let written = match &mut self.incremental {
                 Some(incremental) => {
+                    refuse_unstorable(&self.store, result);
                     if !result.kind.is_rows() {
                         incremental.documents.skip_repeats(&mut self.store, result).await?;
                     }
@@ -311,6 +312,17 @@ fn refuse_masked(result: &mut BatchResult) {
     };
     for index in result.rows().filter(has_leaked).map(|row| row.index).collect::<Vec<_>>() {
         result.results[index] = Fault::masked_url().result();
+    }
+}
+
+/// Otherwise one such record would stop the job there on every run.
+fn refuse_unstorable(store: &Store, result: &mut BatchResult) {
+    let refusal = |row: Row<'_>| {
+        Some((row.index, row.lines().lines().find_map(|it| store.sink.check(it).err())?))
+    };
+    let rows = store.sink.keeps_inputs().then(|| result.rows()).into_iter().flatten();
+    for (index, error) in rows.filter_map(refusal).collect::<Vec<_>>() {
+        result.results[index] = Fault::unstorable(&error).result();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Entries, pages and documents, which keep their key when their content changes.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 
 use anyhow::Result;
 use trommel_journal::{ContentHash, Done};
@@ -168,7 +169,8 @@ impl Documents {
             }
             _ => {
                 store.release(&key);
-                let prefix = if key.contains("://") { "" } else { &memory.state.path_prefix };
+                let is_whole = key.contains("://") || Path::new(&key).is_absolute();
+                let prefix = if is_whole { "" } else { &memory.state.path_prefix };
                 let label = format!("{prefix}{key}");
                 let old = std::mem::take(&mut done.fingerprints);
                 if memory.state.key.is_some() {

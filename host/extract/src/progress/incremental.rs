@@ -9,7 +9,7 @@ use trommel_error::counted;
 use trommel_journal::{Commit, EntryKind};
 use trommel_read::{Batch, Bookmark, Kind, Resume};
 use trommel_schema::Schema;
-use trommel_sink::Checkpoint;
+use trommel_sink::{Checkpoint, Destination};
 
 use super::documents::Documents;
 use super::logs::{self, Logs};
@@ -69,7 +69,7 @@ impl Incremental {
         };
         let state: Option<State> = progress.map(serde_json::from_value).transpose()?;
         let log = store.job.hash_log(state.as_ref().map(|it| it.hashes).unwrap_or_default());
-        let mut memory = Memory::new(state.unwrap_or_else(|| fresh.clone()), log);
+        let mut memory = Memory::new(state.unwrap_or_else(|| fresh.clone()), log, store);
         let bookmarks = store.job.bookmarks().await?.into_iter().map(serde_json::from_value);
         let mut bookmarks = bookmarks.collect::<Result<Vec<_>, _>>()?;
         if is_format_1 && !resumed.starts_over {
@@ -85,7 +85,7 @@ impl Incremental {
         if let Some((_, reason)) = reasons.iter().find(|(holds, _)| *holds) {
             host.note(format!("{reason}, so every input is read again"));
             let State { shapes, fields, .. } = memory.state;
-            memory = Memory::new(State { shapes, fields, ..fresh }, memory.log.successor());
+            memory = Memory::new(State { shapes, fields, ..fresh }, memory.log.successor(), store);
             store.start_over();
             (bookmarks, unaccounted) = (Vec::new(), Some(0));
         } else if unaccounted.is_some() {
@@ -130,7 +130,9 @@ impl Incremental {
         // Otherwise the sink itself finds a record's row, by its key or its input.
         let compares = memory.state.key.is_none() && (kind.is_rows() || !store.sink.keeps_inputs());
         if let Some(position) = self.unaccounted.filter(|_| compares) {
-            memory.adopt(store, position, schema, None)?;
+            // Any other field in the output is one that the schema has dropped.
+            let is_closed = schema.json()["additionalProperties"] == false;
+            memory.adopt(store, position, schema, is_closed.then_some(&fields))?;
         }
         let old = std::mem::replace(&mut memory.state.fields, fields.clone());
         let (kept, added): (Vec<_>, Vec<_>) =
@@ -296,9 +298,12 @@ impl Incremental {
     }
 }
 
-/// The way from the output's folder to the root.
+/// The way from the output's folder to the root. For a server, that is the root's whole path.
 fn path_prefix(host: &Host, store: &Store) -> String {
     let root = host.root.join(".").canonicalize().unwrap_or_default();
+    if matches!(store.output.destination(), Destination::Postgres(_)) {
+        return root.join("").display().to_string();
+    }
     let output = store.output.file().and_then(|path| host.root.join(path).canonicalize().ok());
     let ancestors = output.iter().flat_map(|output| output.ancestors().skip(1)).enumerate();
     let mut ways = ancestors.filter_map(|(up, shared)| {

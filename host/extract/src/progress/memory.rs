@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use trommel_journal::{Entry, EntryKind, HashLog};
 use trommel_schema::Schema;
-use trommel_sink::{Multiset, fingerprint, key_hash};
+use trommel_sink::{Multiset, Respelling, fingerprint, key_hash};
 
 use super::shapes::ShapeFinder;
 use super::state::State;
@@ -14,6 +14,8 @@ use super::store::Store;
 pub(super) struct Memory {
     pub state: State,
     pub log: HashLog,
+    /// Set if a plain run's rows come back in another spelling.
+    respelling: Option<Respelling>,
     /// The fingerprints of the loose records, once they are needed.
     loose: Option<Multiset>,
     /// The fingerprints of all rows of the output, once `--redo` has to look among them.
@@ -23,8 +25,15 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn new(state: State, log: HashLog) -> Self {
-        Self { state, log, loose: None, scanned: None, latest: None }
+    pub(super) fn new(state: State, log: HashLog, store: &Store) -> Self {
+        Self {
+            state,
+            log,
+            respelling: store.sink.respelling(),
+            loose: None,
+            scanned: None,
+            latest: None,
+        }
     }
 
     /// Learns the rows after `position`, which this job did not write or has forgotten. They are
@@ -96,7 +105,8 @@ impl Memory {
     pub(super) fn forms(&self, record: &str) -> Vec<u64> {
         let shapes = self.state.shapes.iter().chain(&self.state.guessed_shapes);
         let earlier = shapes.map(|shape| fingerprint(record, Some(shape)));
-        std::iter::once(fingerprint(record, None)).chain(earlier).collect()
+        let respelt = self.respelling.iter().map(|it| it.fingerprint(record));
+        std::iter::once(fingerprint(record, None)).chain(earlier).chain(respelt).collect()
     }
 
     /// The row of the output that a redone `record` is a form of. No row is found twice.

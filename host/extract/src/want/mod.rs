@@ -170,7 +170,7 @@ impl Planner<'_> {
             schema: schema.clone(),
             schema_file: None,
             target: target.clone(),
-            output: Output { channel: Some(sender), ..Output::default() },
+            output: Output::to_channel(sender),
             settings: Settings { frozen: true, audit: 0, ..self.settings.clone() },
         };
         let mut records = Vec::new();

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
+use jiff::fmt::temporal::Pieces;
 use serde_json::value::RawValue;
 use trommel_schema::DataType;
 
 use crate::options::Column;
 use crate::record::{self, Cell};
+use crate::respelling::Respelling;
 use crate::typed;
 
 /// Holds the fields that their columns do not give back as they were written, as a JSON object: a
@@ -41,6 +44,14 @@ fn text<'a>(ty: &DataType, cell: Cell<'a>, value: &'a RawValue) -> Result<Option
     Ok(Some(match (ty, cell) {
         (_, Cell::Null) => return Ok(None),
         (DataType::Integer, Cell::Number(digits)) => typed::integer(digits)?.to_string().into(),
+        // RFC 3339 has offsets of up to 24 hours, and Postgres of under 16.
+        (DataType::Timestamp, Cell::Text(text))
+            if Pieces::parse(&*text)?
+                .to_numeric_offset()
+                .is_some_and(|offset| offset.seconds().abs() >= 16 * 3600) =>
+        {
+            text.parse::<Timestamp>()?.to_string().into()
+        }
         // Postgres has no year 0.
         (DataType::Date | DataType::Timestamp, Cell::Text(text)) => {
             text.strip_prefix("0000").map(|rest| format!("0001{rest} BC").into()).unwrap_or(text)
@@ -70,12 +81,21 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// The record that `row`, a row as JSON, has in the columns `names`.
-pub(super) fn record_of(names: &[String], row: &str, written: Option<&str>) -> Result<String> {
+pub(super) fn record_of(
+    names: &[String],
+    row: &str,
+    written: Option<&str>,
+    respelling: Option<&Respelling>,
+) -> Result<String> {
     let (row, written) = (record::fields(row)?, record::fields(written.unwrap_or("{}"))?);
     let mut record = String::new();
     for name in names {
-        let value = written.iter().chain(&row).find(|(found, _)| found == name);
-        value.into_iter().for_each(|(_, value)| record::push_field(&mut record, name, value.get()));
+        let [written, stored] = [&written, &row]
+            .map(|fields| fields.iter().find(|it| it.0 == *name).map(|it| it.1.get()));
+        let respelt = || respelling?.value(name, stored?).map(Cow::from);
+        if let Some(json) = written.map(Cow::from).or_else(respelt).or(stored.map(Cow::from)) {
+            record::push_field(&mut record, name, json);
+        }
     }
     Ok(record::close(record))
 }

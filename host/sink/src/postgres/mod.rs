@@ -7,7 +7,7 @@ mod table;
 
 use std::pin::pin;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytes::Bytes;
 use futures::executor::block_on;
 use futures::{SinkExt, TryStreamExt};
@@ -20,11 +20,15 @@ use self::table::{ROW, Table};
 use crate::database::{Database, INPUT, Rows, VisitRow, quote};
 use crate::edits::Edits;
 use crate::options::Options;
+use crate::record;
+use crate::respelling::Respelling;
 use crate::sink::Changes;
 use crate::table_sink::TableSink;
 
 /// How much waits for one `COPY`.
 const COPY_BYTES: usize = 1 << 20;
+/// A B-tree takes 2,704 bytes with its own.
+const MAX_KEY_BYTES: usize = 2600;
 /// Where rows wait that may update others, in the order of `_order`.
 const STAGE: &str = "pg_temp._trommel_stage";
 
@@ -35,6 +39,7 @@ pub(crate) struct Postgres {
     /// The quoted name of `_trommel_progress`.
     progress: String,
     record_columns: Vec<String>,
+    respelling: Option<Respelling>,
     pending: String,
     is_in_transaction: bool,
 }
@@ -59,6 +64,7 @@ impl Postgres {
         }
         let mut postgres = Self {
             record_columns: options.columns.iter().map(|it| it.name.clone()).collect(),
+            respelling: Respelling::of(&options.columns),
             options: options.clone(),
             pending: String::new(),
             is_in_transaction: false,
@@ -96,6 +102,11 @@ impl Postgres {
     }
 
     fn line(&self, input: &str, record: &str) -> Result<String> {
+        if let Some(key) = self.options.key.as_ref().filter(|_| record.len() > MAX_KEY_BYTES) {
+            let fields = record::fields(record)?;
+            let fits = fields.iter().all(|it| it.0 != *key || it.1.get().len() <= MAX_KEY_BYTES);
+            ensure!(fits, "its key `{key}` is longer than {MAX_KEY_BYTES} bytes");
+        }
         let mut cells = copy::cells(&self.options.columns, record)?;
         cells.push(copy::escape(input));
         Ok(cells[..self.table.columns.len()].join("\t") + "\n")
@@ -147,6 +158,14 @@ impl Database for Postgres {
         if was_open { self.db.run("COMMIT") } else { Ok(()) }
     }
 
+    fn check(&self, record: &str) -> Result<()> {
+        self.line("", record).map(drop)
+    }
+
+    fn respelling(&self) -> Option<&Respelling> {
+        self.respelling.as_ref()
+    }
+
     fn add(&mut self, input: &str, record: &str, changes: &mut Changes) -> Result<()> {
         self.pending += &self.line(input, record)?;
         if self.pending.len() >= COPY_BYTES { self.flush(changes) } else { Ok(()) }
@@ -192,14 +211,15 @@ impl Database for Postgres {
         );
         let mut found = pin!(block_on(self.db.0.query_raw(&sql, parameter))?);
         while let Some(row) = block_on(found.try_next())? {
-            let record = copy::record_of(&self.record_columns, row.try_get(2)?, row.try_get(3)?)?;
+            let (json, written) = (row.try_get(2)?, row.try_get(3)?);
+            let record = copy::record_of(&self.record_columns, json, written, self.respelling())?;
             visit(row.try_get(0)?, &record, row.try_get(1)?)?;
         }
         Ok(())
     }
 
     fn index_inputs(&mut self) -> Result<()> {
-        let (index, table) = (self.table.index_name("input"), self.table.quoted());
+        let (index, table) = (self.table.free_index_name(&self.db, "input")?, self.table.quoted());
         // A B-tree refuses a long URL.
         self.db.run(&format!("CREATE INDEX IF NOT EXISTS {index} ON {table} USING hash ({INPUT})"))
     }

@@ -55,8 +55,15 @@ impl Table {
         format!("{}{}", self.namespace, quote(name))
     }
 
-    pub(super) fn index_name(&self, purpose: &str) -> String {
-        format!("_trommel_{purpose}_{:016x}", xxh3_64(self.name.as_bytes()))
+    /// The name of an index of this table. One that was renamed has taken it along, and loses it.
+    pub(super) fn free_index_name(&self, db: &Connection, purpose: &str) -> Result<String> {
+        let name = format!("_trommel_{purpose}_{:016x}", xxh3_64(self.name.as_bytes()));
+        let sql = "SELECT 1 FROM pg_index
+            WHERE indexrelid = to_regclass($1) AND indrelid <> to_regclass($2)";
+        if !db.query(sql, &[&self.beside(&name), &self.quoted()])?.is_empty() {
+            db.run(&format!("DROP INDEX {}", self.beside(&name)))?;
+        }
+        Ok(name)
     }
 
     /// The quoted names of `columns`, each after `prefix`.
@@ -87,10 +94,9 @@ impl Table {
         for (name, wanted) in self.columns.iter().chain(options.incremental.then_some(&row)) {
             match existing.iter().find(|(found, _)| found == name) {
                 None => db.run(&format!("ALTER TABLE {table} ADD {} {wanted}", quote(name)))?,
-                // It would make `007` a 7.
-                Some((_, found)) if *wanted == "text" && NUMERIC.contains(&found.as_str()) => {
+                Some((_, found)) if changes_values(wanted, found) => {
                     return Err(anyhow!(
-                        "the column `{name}` is {found}, but the schema needs text"
+                        "the column `{name}` is {found}, but the schema needs {wanted}"
                     ))
                     .hint("drop the column or the table, or choose another `--table`");
                 }
@@ -102,7 +108,7 @@ impl Table {
 
     /// Keeps one unique index, on the column that this run upserts by.
     fn index_key(&self, db: &Connection, key: Option<&str>) -> Result<()> {
-        let (index, table) = (self.index_name("key"), self.quoted());
+        let (index, table) = (self.free_index_name(db, "key")?, self.quoted());
         match Self::existing(db, &self.beside(&index))?.first() {
             Some((column, _)) if Some(column.as_str()) == key => return Ok(()),
             Some(_) => db.run(&format!("DROP INDEX {}", self.beside(&index)))?,
@@ -120,6 +126,17 @@ impl Table {
             }
             created => created,
         }
+    }
+}
+
+/// Whether a column of the type `found` would take a `wanted` value for another, with no error: `007`
+/// for 7, `03/04/2024` for a day in March, or a timestamp without its time or offset.
+fn changes_values(wanted: &str, found: &str) -> bool {
+    let is_temporal = found.starts_with("time") || ["date", "interval"].contains(&found);
+    match wanted {
+        "text" => is_temporal || NUMERIC.contains(&found),
+        "timestamptz" => is_temporal && found != "timestamp with time zone",
+        _ => false,
     }
 }
 

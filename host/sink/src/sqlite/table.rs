@@ -111,9 +111,19 @@ impl Table {
         Ok(())
     }
 
+    /// The name of an index of this table. One that was renamed has taken it along, and loses it.
+    fn free_index_name(&self, db: &Connection, purpose: &str) -> Result<String> {
+        let name = format!("_trommel_{purpose}_{}", self.name);
+        let sql = "SELECT 1 FROM sqlite_schema WHERE name = ? AND tbl_name <> ? COLLATE NOCASE";
+        if db.prepare(sql)?.exists([&name, &self.name])? {
+            db.execute(&format!("DROP INDEX {}", quote(&name)), [])?;
+        }
+        Ok(name)
+    }
+
     /// Keeps one unique index, on the column that this run upserts by.
     fn index_key(&self, db: &Connection) -> Result<()> {
-        let index = format!("_trommel_key_{}", self.name);
+        let index = self.free_index_name(db, "key")?;
         let key = self.key.map(|key| &self.header.names()[key]);
         let mut indexed = db.prepare("SELECT 1 FROM pragma_index_info(?) WHERE name = ?")?;
         if indexed.exists((&index, key))? {
@@ -133,7 +143,7 @@ impl Table {
 
     /// Lets the rows of an input be found. Most jobs never look for them.
     pub(super) fn index_inputs(&self, db: &Connection) -> Result<()> {
-        let (index, table) = (quote(&format!("_trommel_input_{}", self.name)), quote(&self.name));
+        let (index, table) = (quote(&self.free_index_name(db, "input")?), quote(&self.name));
         db.execute(&format!("CREATE INDEX IF NOT EXISTS {index} ON {table} ({INPUT})"), [])?;
         Ok(())
     }
