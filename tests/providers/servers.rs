@@ -42,6 +42,10 @@ fn a_refused_parameter_is_dropped_or_swapped_once() {
         ("response_format", json!("This response_format type is unavailable now")),
         (
             "max_completion_tokens",
+            json!({ "message": "The valid range of max_tokens is [1, 8192]" }),
+        ),
+        (
+            "max_completion_tokens",
             json!({ "detail": [{ "type": "extra_forbidden", "loc": ["body", "max_completion_tokens"] }] }),
         ),
         (

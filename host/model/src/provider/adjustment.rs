@@ -27,8 +27,11 @@ impl Adjustment {
         let has = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
         let names_limit = has(&["max_tokens", "max_completion_tokens"]);
         match self {
+            Self::NoLimit if is_overflow => {
+                names_limit || has(&["in the completion", "output tokens"])
+            }
             Self::NoLimit => {
-                is_overflow && (names_limit || has(&["in the completion", "output tokens"]))
+                names_limit && has(&["valid range", "too large", "at most", "less than", "greater"])
             }
             _ if is_overflow => false,
             Self::NoSchema => has(&[
@@ -59,7 +62,7 @@ impl Adjustment {
                 "the server has another name for the output limit, which is now used"
             }
             Self::NoLimit => {
-                "`max_output_tokens` does not fit the model's context, so the server sets the limit"
+                "`max_output_tokens` is too much for the model, so the server sets the limit"
             }
             Self::NoUsage => "the server refuses `stream_options`, so tokens may be estimated",
             Self::NoEffort => "the server refuses the `effort`, so none is sent",

@@ -9,8 +9,8 @@ use sse_stream::SseByteStream;
 use trommel_net::{Client, HeaderValue, Response, StatusCode, Url};
 
 use super::{Failure, MAX_REPLY_BYTES};
-use crate::Settings;
 use crate::environment::{ANTHROPIC_KEYS, OLLAMA_KEYS, OPENAI_KEYS, first_set};
+use crate::{Error, Settings};
 
 /// A shorter key is a placeholder for a local server, and may well be an ordinary word.
 const SHORTEST_REAL_KEY: usize = 8;
@@ -135,6 +135,7 @@ impl Endpoint {
         let body = String::from_utf8_lossy(&body);
         let failure = Failure::of_response(response.status, &response.headers, &body);
         match response.status {
+            _ if matches!(failure.error, Error::Refused(_)) => failure,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 failure.hint(format!("check the key in `{}`", self.key_variable))
             }

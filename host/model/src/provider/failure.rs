@@ -31,6 +31,9 @@ const OVERFLOW: &[&str] = &[
     "exceed context limit",
     "exceeds the maximum number of tokens",
     "exceed_context_size_error",
+    "maximum model length",
+    "max_model_len",
+    "the provider answered 413",
 ];
 const FILTERED: &[&str] = &[
     "content_filter",
@@ -39,6 +42,7 @@ const FILTERED: &[&str] = &[
     "content filtering policy",
     "content management policy",
     "content exists risk",
+    "input was flagged",
 ];
 
 /// An [`Error`], with whether to try again and what the user can do.
@@ -214,6 +218,9 @@ mod tests {
                 r#"[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]"#,
                 "overflow",
             ),
+            (400, r#"{"message":"It is longer than the maximum model length of 8"}"#, "overflow"),
+            (413, "<html>Too large</html>", "overflow"),
+            (403, r#"{"error":{"message":"Your input was flagged for violence"}}"#, "refused"),
             (400, r#"{"error":{"code":"content_filter","message":"filtered"}}"#, "refused"),
             (400, r#"{"error":{"code":"invalid_prompt","message":"flagged"}}"#, "refused"),
             (
