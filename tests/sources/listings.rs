@@ -49,9 +49,10 @@ fn rows(records: &[Value]) -> Vec<String> {
 fn a_record_has_fields_of_its_page_and_of_its_entry_in_the_listing() {
     let site = shop();
     let ran = products(&project(), &site.url("/ --follow 'nav a' --follow 'li a' --next auto"));
-    assert_eq!(rows(&ran.exits(0).records()), ["saw 9", "axe 14", "awl 3", "top 2"]);
+    assert_eq!(rows(&ran.records()), ["saw 9", "axe 14", "awl 3", "top 2"]);
     assert_eq!(site.visits_to("/p/axe").len(), 1);
     assert!(site.visits_to("/logout").is_empty());
+    ran.exits(0).says("/logout` seems to log out");
 }
 
 #[test]

@@ -156,3 +156,69 @@ fn items_that_shift_between_pages_are_written_once() {
         assert_eq!(project.read("all.jsonl").lines().count(), newest);
     }
 }
+
+#[test]
+fn an_empty_page_that_leads_on_is_no_end() {
+    let site = Site::start();
+    for (path, ids, next) in
+        [("/api", 0..10, 2), ("/api?at=2", 0..0, 3), ("/api?at=3", 10..TOTAL, 0)]
+    {
+        let items: Vec<_> = ids.map(|id| json!({ "id": id })).collect();
+        let page =
+            json!({ "items": items, "next": (next > 0).then_some(next), "has_more": next > 0 });
+        site.serve(path, Reply::json(page.clone()));
+        site.serve(&format!("/n/{}", [3, 0, 1, 2][next]), Reply::json(page));
+    }
+    assert_whole(&site, "/api --items /items --next at=/next");
+    assert_whole(&site, "/n/{page} --items /items");
+
+    let endless =
+        api(|number, items, _| Reply::json(json!({ "items": items, "next": number % 9 + 1 })));
+    assert_whole(&endless, "/api --items /items --next at=/next");
+}
+
+#[test]
+fn a_page_that_a_filter_empties_is_no_end() {
+    let site = Site::start();
+    for (page, year) in [(1, 2020), (2, 2030)] {
+        let entry = format!("<item><title>{year}</title><pubDate>{year}-01-01</pubDate></item>");
+        let feed = format!("<rss version='2.0'><channel>{entry}</channel></rss>");
+        site.serve(&format!("/feed/{page}"), Reply::ok("application/rss+xml", feed));
+        site.page(&format!("/list/{page}"), &html(&format!("<a href=/p/{year}>It</a>")));
+        site.page(&format!("/p/{year}"), &html(&format!("<p>Made in {year}</p>")));
+    }
+    for arguments in ["/feed/{page} --since 2025-01-01", "/list/{page} --follow a --match 2030"] {
+        let read = texts(&echo(&project(), &site.url(arguments)));
+        assert!(read.len() == 1 && read[0].contains("2030"), "{arguments}: {read:?}");
+    }
+}
+
+#[test]
+fn counts_and_links_in_an_envelope_announce_a_next_page() {
+    for (mut envelope, query, exit) in [
+        (json!({ "total_pages": 3 }), "", 3),
+        (json!({ "total_pages": 3 }), "?page=3", 0),
+        (json!({ "total_pages": 3 }), "?p=3", 0),
+        (json!({ "totalPages": 2, "totalElements": 2, "number": 0 }), "", 3),
+        (json!({ "totalPages": 2, "totalElements": 2, "number": 1 }), "", 0),
+        (json!({ "total": 9, "limit": 1 }), "", 3),
+        (json!({ "total": 9, "limit": 1 }), "?offset=8", 0),
+        (json!({ "total": 9, "pages": 320 }), "", 0),
+        (json!({ "paging": { "next": { "link": "?after=1" } } }), "", 3),
+        (json!({ "hydra:view": { "hydra:next": "?page=2" } }), "", 3),
+        (json!({ "nextRecordsUrl": "/api/2" }), "", 3),
+    ] {
+        envelope["items"] = json!([{ "id": 1 }]);
+        let site = Site::start();
+        site.serve(&format!("/api{query}"), Reply::json(envelope));
+        echo(&project(), &site.url(&format!("/api{query} --items /items"))).exits(exit);
+    }
+}
+
+#[test]
+fn any_next_link_of_a_listing_is_announced() {
+    let site = Site::start();
+    site.page("/shoes/1", &html("<a class=i href=/p>Boot</a><a rel=next href=/shoes/2>On</a>"));
+    site.page("/p", &html("<p>A boot</p>"));
+    echo(&project(), &site.url("/shoes/1 --follow .i")).exits(3).says("`--next auto`");
+}

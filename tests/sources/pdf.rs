@@ -12,6 +12,11 @@ const SCAN: &str = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q";
 
 /// A document with these content streams, and Helvetica as `/F`.
 pub(super) fn pdf(pages: &[impl AsRef<str>]) -> String {
+    pdf_with(pages, "")
+}
+
+/// The same, with `more` in the dictionary of each page.
+fn pdf_with(pages: &[impl AsRef<str>], more: &str) -> String {
     let kids: Vec<_> = (0..pages.len()).map(|nth| format!("{} 0 R", 4 + 2 * nth)).collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
@@ -21,7 +26,7 @@ pub(super) fn pdf(pages: &[impl AsRef<str>]) -> String {
     for page in pages.iter().map(AsRef::as_ref) {
         let (resources, contents) = ("/Resources<</Font<</F 3 0 R>>>>", objects.len() + 2);
         objects.push(format!(
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{resources}/Contents {contents} 0 R>>"
+            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{resources}{more}/Contents {contents} 0 R>>"
         ));
         objects.push(format!("<</Length {}>>\nstream\n{page}\nendstream", page.len()));
     }
@@ -221,4 +226,21 @@ fn a_later_invoice_of_the_same_layout_costs_no_tokens() {
         ["number", "71", "72", "73"]
     );
     assert_eq!(script.prompts(Task::Write).len(), 1);
+}
+
+#[test]
+fn a_stamp_in_the_margin_does_not_hide_a_scan() {
+    let stamped = |y| format!("{SCAN}\n{}", text(72, y, 9, "Scanned with a telephone"));
+    echo_file("a.pdf", pdf(&[stamped(775)]), "").says("is a scan");
+    assert!(converted(&[stamped(300)]).contains("telephone"));
+}
+
+#[test]
+fn a_check_box_says_whether_it_is_ticked() {
+    for (state, mark) in [("Yes", "Paid: ☒"), ("Off", "Paid: ☐")] {
+        let widget = format!("/Annots[<</Subtype/Widget/AS/{state}/Rect[103 690 113 700]>>]");
+        let file = pdf_with(&[text(72, 100, 12, "Paid:")], &widget);
+        let html = texts(&echo_file("a.pdf", file, "").exits(0)).remove(0);
+        assert!(html.contains(mark), "{html}");
+    }
 }

@@ -77,6 +77,53 @@ fn it_waits_clicks_and_scrolls() {
 }
 
 #[test]
+fn each_row_that_a_step_shows_is_kept_once() {
+    if !has_browser() {
+        return;
+    }
+    let (site, project) = (Site::start(), project());
+    let pager = "let n = 0; const turn = () => { list.innerHTML = ''; show(n++, n++);
+        back.textContent = n > 2 ? 'Previous' : ''; next.disabled = n == 6 }; turn(); next.onclick = turn";
+    let more = "let n = 0; show(n++, n++, n++); next.onclick = () => { show(n++); if (n == 6) next.remove() }";
+    let lazy = "for (let n = 0; n < 6; n++) { const row = list.appendChild(document.createElement('li'));
+        new IntersectionObserver(([it]) => it.isIntersecting && (row.textContent = n)).observe(row) }";
+    let virtual_list = "list.style.height = '6000px'; onscroll = () => {
+        const n = Math.floor(scrollY / 1000); list.innerHTML = ''; show(...[n, n + 1].filter(it => it < 6)) }; onscroll()";
+    let around = "<style>li { height: 1000px }</style><p id=back></p><button id=next>More</button>";
+    for (script, flag) in [
+        (pager, "--click button"),
+        (more, "--click button"),
+        (lazy, "--scroll"),
+        (virtual_list, "--scroll"),
+    ] {
+        site.page("/", &app(script).replace("<ul", &format!("{around}<ul")));
+        let ran = echo(&project, &site.url(&format!("/ {flag}"))).exits(0);
+        assert_eq!(items(&ran), ["0", "1", "2", "3", "4", "5"], "{script}");
+    }
+}
+
+#[test]
+fn routes_shadow_roots_and_frames_are_shown() {
+    if !has_browser() {
+        return;
+    }
+    let (site, project) = (Site::start(), project());
+    let router =
+        "location.hash ? show(location.hash) : show('<a href=#/a>A</a>', '<a href=#/b>B</a>')";
+    site.page("/", &app(router));
+    assert_eq!(items(&echo(&project, &site.url("/ --render --follow a")).exits(0)), ["#/a", "#/b"]);
+
+    let shadow =
+        "show('b'); host.attachShadow({ mode: 'open' }).innerHTML = '<li>a</li><slot></slot>'";
+    let page = app(shadow).replace("<ul", "<iframe src=/frame></iframe><div id=host><ul");
+    site.page("/parts", &page).page("/frame", &html("<ul><li>framed</li></ul>"));
+    let folder = project.path(&"long".repeat(25));
+    std::fs::create_dir(&folder).unwrap();
+    let ran = command(&project, &site.url("/parts --render")).env("TMPDIR", folder).ran();
+    assert_eq!(items(&ran.exits(0)), ["framed", "a", "b"]);
+}
+
+#[test]
 fn scripts_reach_no_file_and_no_private_address_that_was_not_named() {
     if !has_browser() {
         return;

@@ -92,3 +92,16 @@ fn any_table_reads_back_however_it_is_written() {
     assert_eq!(read.len(), expected.len());
     read.iter().zip(&expected).for_each(|(read, expected)| assert_eq!(read, expected));
 }
+
+#[test]
+fn a_header_that_names_few_columns_costs_no_row() {
+    let expected = json!([{ "name": "Ada", "age": "7", "column_3": "a", "column_4": "b" }]);
+    assert_eq!(rows("a.csv", "name,age,,\nAda,7,a,b\n", ""), expected);
+    assert_eq!(rows("a.csv", "Sales,May,,\na,b,c,d\n1,2,3,4\n", "")[0]["d"], "4");
+}
+
+#[test]
+fn a_repeated_header_is_no_row_though_it_has_a_byte_order_mark() {
+    let joined = "\u{feff}a,b\n1,2\n".repeat(2);
+    assert_eq!(values(&echo_file("a.csv", joined, "").exits(3)).len(), 2);
+}

@@ -95,3 +95,13 @@ fn what_cannot_be_read_is_named() {
     echo_file("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "").exits(3).says("password");
     echo_file("a.docx", docx("<w:altChunk/>"), "").exits(3).says("embeds another document");
 }
+
+#[test]
+fn choices_ticks_and_fractions_are_shown() {
+    let list = "<w:ddList><w:result w:val='1'/><w:listEntry w:val='DE'/><w:listEntry w:val='FR'/></w:ddList>";
+    let tick = "<w:sym w:font='Wingdings' w:char='F0FE'/>";
+    let fraction = "<w:f><w:num><w:t>a+1</w:t></w:num><w:den><w:t>2</w:t></w:den></w:f>";
+    let body = [list, tick, fraction].map(|it| format!("<w:p><w:r>{it}</w:r></w:p>"));
+    let html = texts(&echo_file("a.docx", docx(&body.concat()), "").exits(0)).remove(0);
+    assert!(html.contains("<p>FR</p>\n<p>☒</p>\n<p>(a+1)/2</p>"), "{html}");
+}

@@ -6,7 +6,7 @@ use super::archives::zip;
 use super::{echo_file, origins, values};
 
 /// A sheet's name, further attributes, rows with `|` between cells, and merged ranges. A cell that
-/// starts with `@` is a date, and one with `=` a formula that was never calculated.
+/// starts with `@` is a date, one with `年` a date in a Japanese format, and one with `=` a formula that was never calculated.
 struct Sheet<'a>(&'a str, &'a str, &'a [&'a str], &'a [&'a str]);
 
 fn xlsx(sheets: &[Sheet<'_>]) -> Vec<u8> {
@@ -20,8 +20,9 @@ fn xlsx(sheets: &[Sheet<'_>]) -> Vec<u8> {
         for (row, number) in rows.iter().zip(1..) {
             xml += &format!("<row r='{number}'>");
             for (cell, column) in row.split('|').zip('A'..).filter(|(cell, _)| !cell.is_empty()) {
-                let rest = match cell.split_at(1) {
+                let rest = match cell.split_at(cell.ceil_char_boundary(1)) {
                     ("@", serial) => format!("s='1'><v>{serial}</v>"),
+                    ("年", serial) => format!("s='2'><v>{serial}</v>"),
                     ("=", formula) => format!("><f>{formula}</f><v/>"),
                     _ if cell.parse::<f64>().is_ok() => format!("><v>{cell}</v>"),
                     _ => format!("t='inlineStr'><is><t>{cell}</t></is>"),
@@ -39,7 +40,7 @@ fn xlsx(sheets: &[Sheet<'_>]) -> Vec<u8> {
         ("_rels/.rels".into(), root.into()),
         ("xl/workbook.xml".into(), format!("<workbook xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'><sheets>{listed}</sheets></workbook>")),
         ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{links}</Relationships>")),
-        ("xl/styles.xml".into(), "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs></styleSheet>".into()),
+        ("xl/styles.xml".into(), r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="31"/></cellXfs></styleSheet>"#.into()),
     ]);
     zip(&members.iter().map(|(name, xml)| (name.as_str(), xml)).collect::<Vec<_>>())
 }
@@ -161,4 +162,10 @@ fn the_lock_of_an_open_workbook_is_no_source() {
     let project = super::project();
     project.write("in/a.xlsx", one_sheet(&["a|b", "1|2"], &[])).write("in/~$a.xlsx", "\x03Ada");
     assert_eq!(origins(&super::echo(&project, "in").exits(0)), ["in/a.xlsx#Stock:2"]);
+}
+
+#[test]
+fn a_date_in_an_east_asian_format_is_a_date() {
+    let ran = echo_file("a.xlsx", one_sheet(&["a|b", "@45352|年45352"], &[]), "").exits(0);
+    assert_eq!(values(&ran), [json!({ "a": "2024-03-01", "b": "2024-03-01" })]);
 }

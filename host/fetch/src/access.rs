@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use trommel_error::hinted;
 use trommel_net::Client;
 
-use crate::address::variant_url;
+use crate::address::{route, variant_url};
 use crate::source_ref::{Location, SourceRef, url_id};
 
 /// What a reader may open, whether it is named directly or by a list, glob, sitemap or link.
@@ -14,6 +14,8 @@ pub struct Access {
     pub(crate) client: Client,
     /// Where relative paths start.
     pub root: PathBuf,
+    /// Pages are rendered, so a route in a URL's fragment makes it another source.
+    pub has_routes: bool,
     scope: Scope,
 }
 
@@ -26,7 +28,7 @@ enum Scope {
 impl Access {
     /// The operator's own: any file, stdin, and a fetch cache in the folder `cache`.
     pub fn everything(root: PathBuf, client: Client, cache: PathBuf) -> Self {
-        Self { client, root, scope: Scope::Everything { cache } }
+        Self { client, root, has_routes: false, scope: Scope::Everything { cache } }
     }
 
     /// Only what `client` lets through and the regular files under `folders`. There is no fetch
@@ -37,14 +39,17 @@ impl Access {
         folders: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
         let folders = folders.into_iter().filter_map(|folder| folder.canonicalize().ok());
-        Self { client, root, scope: Scope::Folders(folders.collect()) }
+        Self { client, root, has_routes: false, scope: Scope::Folders(folders.collect()) }
     }
 
     /// The same however `source` is spelt, and after the root has moved.
     pub fn id(&self, source: &SourceRef) -> String {
         match &source.location {
             Location::Stdin => "-".into(),
-            Location::Url(url) => url_id(url),
+            Location::Url(url) => match route(url).filter(|_| self.has_routes) {
+                Some(route) => url_id(&variant_url(url, "route", route)),
+                None => url_id(url),
+            },
             Location::Post(url, body) => url_id(&variant_url(url, "post", body)),
             Location::Path(path) => {
                 let path = trommel_files::within(&self.root, path).into_os_string();

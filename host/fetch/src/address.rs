@@ -35,6 +35,11 @@ fn site(url: &Url) -> (&str, Option<u16>) {
     (host.strip_prefix("www.").unwrap_or(host), url.port())
 }
 
+/// The fragment of `url`, if it is one by which a page's scripts choose what to show.
+pub(crate) fn route(url: &Url) -> Option<&str> {
+    url.fragment().filter(|it| it.len() > 1 && it.starts_with(['/', '!']))
+}
+
 /// Whether they differ at most in `www.` and in http or https.
 pub fn is_same_site(a: &Url, b: &Url) -> bool {
     site(a) == site(b)

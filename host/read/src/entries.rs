@@ -74,7 +74,7 @@ impl Reader for Entries {
         send(&entries, &provenance, flaw.as_deref(), reading)?;
         Ok(match (is_empty, has_any) {
             (false, _) => Ending::Read,
-            (true, true) => Ending::Empty("has no entries that recent"),
+            (true, true) => Ending::Unselected("has no entries that recent"),
             (true, false) => Ending::Empty("has no entries"),
         })
     }

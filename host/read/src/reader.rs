@@ -105,4 +105,6 @@ pub enum Ending {
     Read,
     /// Why it gave nothing, to follow its name.
     Empty(&'static str),
+    /// The same, where a flag has left out all that it holds.
+    Unselected(&'static str),
 }

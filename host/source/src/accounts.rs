@@ -9,6 +9,8 @@ pub(crate) enum SourceEnd {
     Read,
     /// Why it gave nothing, to follow its name.
     Empty(&'static str),
+    /// The same, where a flag has left out all that it holds.
+    Unselected(&'static str),
     /// Its members have spoken for themselves.
     Reported,
     /// It lies in a folder of another kind of file.
@@ -56,7 +58,9 @@ impl Siblings {
             Ok(SourceEnd::Stray) => return self.strays.get_or_insert((name, 0)).1 += 1,
             Ok(SourceEnd::Reported) => return,
             Ok(SourceEnd::Read) => Status::Ok,
-            Ok(SourceEnd::Empty(reason)) => Status::Empty(format!("`{name}` {reason}")),
+            Ok(SourceEnd::Empty(reason) | SourceEnd::Unselected(reason)) => {
+                Status::Empty(format!("`{name}` {reason}"))
+            }
             Err(error) => Status::Failed(error.context(format!("cannot read `{name}`"))),
         };
         let inputs = sender.unreported() - self.unreported;

@@ -27,7 +27,7 @@ pub struct InputStream {
 
 /// Starts reading `sources`, and returns once one of them has opened. Fails if none does.
 pub async fn open(sources: Sources) -> Result<InputStream> {
-    let Sources { names, mut options, access, plugins } = sources;
+    let Sources { names, mut options, mut access, plugins } = sources;
     let links = options.reach.links()?;
     options.fetch.render = options.reach.rendering();
     options.fetch.crawl = (options.reach.is_crawl() && !options.is_trial).then(|| {
@@ -52,6 +52,7 @@ pub async fn open(sources: Sources) -> Result<InputStream> {
     }
     let (channel, mut messages) = mpsc::channel(READ_AHEAD);
     let bytes_read = Arc::<AtomicU64>::default();
+    access.has_routes = options.fetch.render.is_some();
     let opener = Opener {
         fetcher: Fetcher::new(options.fetch.clone(), &access, Handle::current()),
         access,
@@ -88,8 +89,10 @@ fn nothing_opened(events: VecDeque<Event>) -> Error {
             _ => None,
         })
         .collect();
-    if errors.len() == 1 {
-        return errors.remove(0);
+    match errors.len() {
+        0 => return anyhow!("the sources lead only back to themselves"),
+        1 => return errors.remove(0),
+        _ => {}
     }
     let causes: String = errors.iter().map(|error| format!("\n{}", render(error))).collect();
     anyhow!("no source could be read{causes}")

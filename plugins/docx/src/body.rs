@@ -116,6 +116,21 @@ impl Writer {
                     let switch = xml::find(node, &["checked"]).map_or("default", |_| "checked");
                     text.push(if xml::is_on(node, &[switch]) { '☒' } else { '☐' });
                 }
+                "ddList" => *text += &escape(choice(node).unwrap_or_default()),
+                "sym" => text.push(symbol(node)),
+                // The parts of an equation would otherwise run together, as 1 over 2 to `12`.
+                name @ ("num" | "den" | "sup" | "sub") => {
+                    let mut part = String::new();
+                    self.inline(node, &mut part, boxes);
+                    let is_plain = part.chars().all(char::is_alphanumeric);
+                    *text += &match name {
+                        "sup" | "sub" if part.is_empty() => part,
+                        "sup" | "sub" => format!("<{name}>{part}</{name}>"),
+                        _ if is_plain => part,
+                        _ => format!("({part})"),
+                    };
+                    text.extend((name == "num").then_some('/'));
+                }
                 "txbxContent" => boxes.push(node),
                 "r" if xml::is_on(node, &["rPr", "vanish"]) => {}
                 name if UNSEEN.contains(&name) => {}
@@ -168,5 +183,26 @@ impl Writer {
             self.html.push_str("</tr>\n");
         }
         self.html.push_str("</table>\n");
+    }
+}
+
+/// What is chosen in the drop-down `list` of a form.
+fn choice(list: Node<'_>) -> Option<&str> {
+    let chosen = xml::value(list, &["result"]).or(xml::value(list, &["default"]));
+    let mut entries = list.children().filter(|it| xml::name(*it) == "listEntry");
+    xml::attribute(entries.nth(chosen.map_or(Ok(0), str::parse).ok()?)?, "val")
+}
+
+/// A character of a symbol font. Only the ticks and boxes of forms are known.
+fn symbol(node: Node<'_>) -> char {
+    let code = xml::attribute(node, "char").and_then(|it| u16::from_str_radix(it, 16).ok());
+    match (xml::attribute(node, "font"), code.map(|it| it & 0xff)) {
+        (Some("Wingdings"), Some(0x78 | 0xfd | 0xfe))
+        | (Some("Wingdings 2"), Some(0x51..=0x54)) => '☒',
+        (Some("Wingdings"), Some(0x6f..=0x72 | 0xa8))
+        | (Some("Wingdings 2"), Some(0x2a | 0xa3)) => '☐',
+        (Some("Wingdings"), Some(0xfc)) | (Some("Wingdings 2"), Some(0x50)) => '✓',
+        (Some("Wingdings"), Some(0xfb)) | (Some("Wingdings 2"), Some(0x4f)) => '✗',
+        _ => char::REPLACEMENT_CHARACTER,
     }
 }

@@ -4,6 +4,7 @@
 //! [`ruled`] tables. The rest make [`lines`], and those whose pieces line up make [`aligned`] tables.
 
 mod aligned;
+mod forms;
 mod html;
 mod lines;
 mod marks;

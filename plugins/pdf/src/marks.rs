@@ -11,12 +11,16 @@ use hayro_interpret::{
     InterpreterCache, InterpreterSettings, SoftMask, TransformExt, interpret_page,
 };
 
+use crate::forms;
+
 /// Glyphs are measured in thousandths of their size.
 const EM: f64 = 1000.0;
 /// Letters further apart than this share of their size are in different words.
 pub(crate) const WORD_GAP: f64 = 0.15;
 /// A filled shape that is no thicker than this is a rule.
 const RULE_THICKNESS: f64 = 2.5;
+/// The share of a page, at each edge, where stamps are put.
+const MARGIN: f64 = 0.06;
 
 #[derive(Clone)]
 pub(crate) struct Word {
@@ -39,6 +43,7 @@ pub(crate) struct Marks {
     has_spaces: bool,
     glyphs: usize,
     unknown_glyphs: usize,
+    glyphs_in_margins: usize,
     image_area: f64,
     is_damaged: bool,
 }
@@ -52,6 +57,9 @@ impl Marks {
         let is_damaged = page.raw().contains_key(b"Contents") && page.page_stream().is_none();
         let mut marks = Self { page: bounds, is_damaged, ..Self::default() };
         interpret_page(page, &mut context, &mut marks);
+        for word in forms::boxes(page) {
+            marks.words.entry(0).or_default().push(word);
+        }
         if !marks.has_spaces {
             marks.words.values_mut().flatten().for_each(|word| word.is_spaced = None);
         }
@@ -65,7 +73,8 @@ impl Marks {
     /// Why the page's text cannot be had, to follow its name.
     pub(crate) fn fault(&self) -> Option<&'static str> {
         // A scan may carry a stamp or a page number as text.
-        let is_scan = self.image_area * 2.0 > self.page.area() && self.glyphs < 10;
+        let is_scan =
+            self.image_area * 2.0 > self.page.area() && self.glyphs - self.glyphs_in_margins < 10;
         if self.is_damaged {
             Some("is damaged")
         } else if is_scan {
@@ -115,6 +124,8 @@ impl Marks {
         }
         let text = if text.contains(char::is_control) { "\u{fffd}" } else { unligated(text) };
         self.glyphs += 1;
+        let body = self.page.inflate(-self.page.width() * MARGIN, -self.page.height() * MARGIN);
+        self.glyphs_in_margins += usize::from(!body.contains(origin));
         self.unknown_glyphs += usize::from(text == "\u{fffd}");
 
         let advance = match glyph {

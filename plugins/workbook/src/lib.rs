@@ -1,6 +1,7 @@
 //! The bundled `workbook` reader: each sheet of an .xlsx, .xls or .ods file as rows.
 
 mod book;
+mod formats;
 mod layout;
 mod ods;
 mod value;
@@ -19,7 +20,8 @@ const FORMAT: Format = Format::TABLES.extensions(&["xlsx", "xlsm", "xls", "ods"]
 trommel_sdk::export_reader!(FORMAT, read);
 
 fn read(document: &Document, out: &mut Inputs) -> Result<()> {
-    let mut book = Book::open(document.bytes())?;
+    let mended = formats::with_plain_dates(document.bytes());
+    let mut book = Book::open(mended.as_deref().unwrap_or(document.bytes()))?;
     for name in chosen(&book, document.sheet(), out)? {
         let mut sheet =
             book.sheet(&name).with_context(|| format!("its sheet `{name}` is damaged"))?;

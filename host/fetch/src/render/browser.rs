@@ -106,7 +106,8 @@ impl Browser {
         command.args((!has_sandbox).then_some("--no-sandbox"));
         // It needs none of the user's keys and settings.
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command.env("HOME", profile.path()).env("TMPDIR", profile.path());
+        // It puts a socket under `TMPDIR`, whose path may have only about 100 bytes.
+        command.env("HOME", profile.path()).env("TMPDIR", ".").current_dir(profile.path());
         #[cfg(unix)]
         command.process_group(0);
         let mut shell =

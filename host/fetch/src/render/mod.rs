@@ -63,8 +63,8 @@ impl Renderer {
     async fn fetch(&self, url: &Url, body: Option<String>, expected: Expected) -> Result<Fetched> {
         self.http.client.check(url)?;
         let Render { wait, click, scroll } = &self.render;
-        let key =
-            variant_url(url, "render", &serde_json::json!([wait, click, scroll, body]).to_string());
+        let variant = serde_json::json!([wait, click, scroll, body, url.fragment()]);
+        let key = variant_url(url, "render", &variant.to_string());
         if let Some(download) = self.http.kept(url, &key) {
             return Ok(download.into());
         }
@@ -85,7 +85,9 @@ impl Renderer {
         let page = (content_type, html);
         let is_named = self.http.site(url).is_trusted() && is_same_site(url, &download.url);
         let requests = Requests::new(&self.http, &self.resources, &download.url, is_named, page);
-        let shown = Tab::open(&browser).await?.show(&download.url, &self.render, &requests).await?;
+        let mut address = download.url.clone();
+        address.set_fragment(download.url.fragment().or(url.fragment()));
+        let shown = Tab::open(&browser).await?.show(&address, &self.render, &requests).await?;
         if expected == Expected::SitePage && !is_same_site(url, &shown.url) {
             return Err(OffSite.into());
         }

@@ -137,47 +137,10 @@ impl<'a> Tab<'a> {
                 .await;
         }
         self.call("Page.navigate", json!({ "url": url })).await?;
-        let mut look =
-            self.settle(render.wait.as_deref(), requests, |look| look.lines.len() < 3).await?;
-
-        let (mut earlier, mut missing) = (String::new(), Vec::new());
-        let (mut seen, started) =
-            (look.lines.iter().copied().collect::<HashSet<_>>(), Instant::now());
-        for step in (0..).take_while(|_| render.scroll || render.click.is_some()) {
-            if step == MOST_STEPS
-                || started.elapsed() > STEPS_TIMEOUT
-                || earlier.len() > PAGE_BYTES / 2
-            {
-                missing
-                    .push(format!("it still gives more after {step} clicks or scrolls, the limit"));
-                break;
-            }
-            let body: String = self.ask("body", Value::Null).await?;
-            let has_scrolled = render.scroll && self.ask::<bool>("scroll", Value::Null).await?;
-            let has_clicked =
-                render.click.is_some() && self.ask::<bool>("click", json!(render.click)).await?;
-            if !has_clicked && !has_scrolled {
-                if step == 0 {
-                    requests.warn("it has nothing that `--click` selects".into());
-                }
-                break;
-            }
-            let news = |now: &Look| now.lines.iter().filter(|line| !seen.contains(line)).count();
-            // One new line may be a spinner's.
-            let now = self.settle(None, requests, |now| news(now) < 2).await?;
-            let has_news = news(&now) > 0 || now.elements > look.elements;
-            let kept: HashSet<_> = now.lines.iter().collect();
-            // A pager replaces what it shows, where a "more" button changes a line or two.
-            let gone = look.lines.iter().filter(|line| !kept.contains(line)).count();
-            if gone > 0 && gone * 2 > news(&now) && now.lines.len() <= look.lines.len() {
-                earlier += &body;
-            }
-            if !has_news {
-                break;
-            }
-            seen.extend(&now.lines);
-            look = now;
-        }
+        let wait = render.wait.as_deref();
+        let look = self.settle(wait, requests, |it| quiet(wait.is_none() && it.lines.len() < 3));
+        let look = look.await?;
+        let (earlier, missing) = self.take_steps(look, render, requests).await?;
         let (url, html): (Url, Option<String>) =
             self.ask("take", json!([earlier, PAGE_BYTES])).await?;
         if !matches!(url.scheme(), "http" | "https") {
@@ -188,12 +151,67 @@ impl<'a> Tab<'a> {
         Ok(Shown { url, html, missing })
     }
 
-    /// Waits until the page has loaded, holds what is awaited, and is still.
+    /// Scrolls and clicks until nothing new comes. Gives the HTML that the page has dropped on the
+    /// way, and what may be missing.
+    async fn take_steps(
+        &self,
+        mut look: Look,
+        render: &Render,
+        requests: &Requests<'_>,
+    ) -> Result<(String, Vec<String>)> {
+        let (mut earlier, mut steps, started) = (String::new(), 0, Instant::now());
+        let mut seen: HashSet<_> = look.lines.iter().copied().collect();
+        while render.scroll || render.click.is_some() {
+            if steps == MOST_STEPS
+                || started.elapsed() > STEPS_TIMEOUT
+                || earlier.len() > PAGE_BYTES / 2
+            {
+                let missing =
+                    format!("it still gives more after {steps} clicks or scrolls, the limit");
+                return Ok((earlier, vec![missing]));
+            }
+            let body: String = self.ask("remember", Value::Null).await?;
+            let has_scrolled = render.scroll && self.ask::<bool>("scroll", Value::Null).await?;
+            let clicked: Option<Vec<i32>> = match &render.click {
+                Some(click) if !has_scrolled => self.ask("click", json!(click)).await?,
+                _ => None,
+            };
+            if clicked.is_none() && !render.scroll {
+                if steps == 0 {
+                    requests.warn("it has nothing that `--click` selects".into());
+                }
+                break;
+            }
+            let news = |now: &Look| now.lines.iter().filter(|line| !seen.contains(line)).count();
+            // One new line may be a spinner's. Nothing is waited for on the way down.
+            let patience = |now: &Look| if has_scrolled { POLL } else { quiet(news(now) < 2) };
+            let now = self.settle(None, requests, patience).await?;
+            let kept: HashSet<_> = now.lines.iter().chain(clicked.iter().flatten()).collect();
+            let gone = look.lines.iter().filter(|line| !kept.contains(line)).count();
+            // A pager replaces what it shows, where a "more" button or a clock changes a line or two.
+            let is_replaced = gone * 2 > news(&now) && (clicked.is_some() || gone > 2);
+            if gone > 0 {
+                let dropped: String = self.ask("dropped", Value::Null).await?;
+                let is_whole = is_replaced && (clicked.is_some() || dropped.is_empty());
+                earlier += if is_whole { &body } else { &dropped };
+            }
+            let has_news = news(&now) > 0 || now.elements > look.elements;
+            if !has_news && !has_scrolled {
+                break;
+            }
+            steps += usize::from(has_news);
+            seen.extend(&now.lines);
+            look = now;
+        }
+        Ok((earlier, Vec::new()))
+    }
+
+    /// Waits until the page has loaded, holds what is awaited, and has been still for its `patience`.
     async fn settle(
         &self,
         wait: Option<&str>,
         requests: &Requests<'_>,
-        is_empty: impl Fn(&Look) -> bool,
+        patience: impl Fn(&Look) -> Duration,
     ) -> Result<Look> {
         let (started, mut changed, mut last) = (Instant::now(), Instant::now(), Look::default());
         loop {
@@ -206,12 +224,11 @@ impl<'a> Tab<'a> {
             if look != last || requests.is_busy() {
                 changed = Instant::now();
             }
-            let quiet = if wait.is_none() && is_empty(&look) { QUIET_IF_EMPTY } else { QUIET };
             let is_restless = started.elapsed() > RESTLESS && !requests.is_overdue(RESTLESS / 2);
             let is_late = started.elapsed() > TIMEOUT;
             if look.is_loaded
                 && look.is_awaited
-                && (changed.elapsed() >= quiet || is_restless || is_late)
+                && (changed.elapsed() >= patience(&look) || is_restless || is_late)
             {
                 return Ok(look);
             }
@@ -230,6 +247,10 @@ impl<'a> Tab<'a> {
             sleep(POLL).await;
         }
     }
+}
+
+fn quiet(is_empty: bool) -> Duration {
+    if is_empty { QUIET_IF_EMPTY } else { QUIET }
 }
 
 impl Drop for Tab<'_> {

@@ -106,7 +106,17 @@ impl<'a> Html<'a> {
     pub fn entries(&self, selector: &Selector) -> Vec<ListingEntry> {
         let page = parse_html(&self.text);
         let selected = page.select_matcher(&selector.0);
-        let target = |node| Some(link_of(node)?.split('#').next()?.to_owned());
+        // Only into this very page does a fragment lead somewhere else, as the route `#/p/1` does.
+        let target = |node| {
+            let href = link_of(node)?;
+            let page = href.split('#').next()?;
+            let is_route =
+                href[page.len()..].starts_with("#/") || href[page.len()..].starts_with("#!");
+            Some(
+                if is_route && self.resolve(page) == self.resolve("") { &href } else { page }
+                    .to_owned(),
+            )
+        };
         let links: Vec<_> =
             selected.nodes().iter().filter_map(|it| Some((it, target(it)?))).collect();
         // For each element, the one link below it, or none if there are several.

@@ -71,5 +71,6 @@ pub(super) fn refresh(html: &str, encoding: &'static Encoding) -> Option<Link> {
 }
 
 pub(super) fn leads_on(href: &str) -> bool {
-    !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript:")
+    let is_anchor = href.starts_with('#') && !href[1..].starts_with(['/', '!']);
+    !href.is_empty() && !is_anchor && !href.starts_with("javascript:")
 }

@@ -80,7 +80,11 @@ pub(super) fn index(rows: &[Row]) -> Option<usize> {
     while is_note(&rows[index..]) {
         index += 1 + first_wide(&rows[index + 1..])?;
     }
-    Some(index)
+    // Above a row of data, a few names are the header of a table whose other columns have none.
+    let has_numbers = |row: &Row| row.fields().any(is_quantity);
+    let is_under_names = rows[..index].last().is_some_and(|it| it.filled() > 1 && !has_numbers(it));
+    let is_as_wide = index > 0 && rows[index - 1].len() == rows[index].len();
+    Some(index - usize::from(is_under_names && is_as_wide && has_numbers(&rows[index])))
 }
 
 /// Whether the first of `rows` is a remark that happens to have as many delimiters as the header.

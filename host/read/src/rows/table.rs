@@ -219,7 +219,9 @@ impl Columns {
             let fields = counted(row.len(), "field");
             return Some(format!("it has {fields}, and the header has {width}"));
         }
-        let repeats = row.fields().eq(self.header.fields());
+        // Files that were joined may each have had a byte order mark.
+        let unmarked = row.fields().map(|it| it.strip_prefix(b"\xef\xbb\xbf").unwrap_or(it));
+        let repeats = unmarked.eq(self.header.fields());
         repeats.then(|| "it repeats the header".into())
     }
 

@@ -14,7 +14,11 @@ pub(crate) struct Announced {
 }
 
 /// `kind` is what `document` holds.
-pub(crate) fn announced(document: &mut Document<'_>, kind: Kind) -> Option<Announced> {
+pub(crate) fn announced(
+    document: &mut Document<'_>,
+    kind: Kind,
+    is_listing: bool,
+) -> Option<Announced> {
     let url = document.url.clone()?;
     let by_link = |url| Announced { url: Some(url), advice: "pass `--next auto`".into() };
     if let Some(href) = &document.next {
@@ -25,7 +29,7 @@ pub(crate) fn announced(document: &mut Document<'_>, kind: Kind) -> Option<Annou
     }
     let html = matches!(kind, Kind::Page | Kind::Feed).then(|| document.html())??;
     let next = html.resolve(&html.rel_next()?)?;
-    (kind == Kind::Feed || is_paging(&url, &next)).then(|| by_link(next))
+    (is_listing || kind == Kind::Feed || is_paging(&url, &next)).then(|| by_link(next))
 }
 
 /// A blog's `rel=next` leads to its next post, which is no more of this one.
@@ -43,8 +47,16 @@ fn is_paging(from: &Url, to: &Url) -> bool {
 }
 
 fn in_envelope(envelope: &Value, url: &Url) -> Option<Announced> {
-    const LINKS: &[&str] =
-        &["next", "nexturl", "nextpage", "nextpageurl", "nextlink", "odatanextlink"];
+    const LINKS: &[&str] = &[
+        "next",
+        "nexturl",
+        "nextpage",
+        "nextpageurl",
+        "nextlink",
+        "odatanextlink",
+        "nextrecordsurl",
+        "hydranext",
+    ];
     const CURSORS: &[(&str, &str)] = &[
         ("nextcursor", "cursor"),
         ("nextpagetoken", "pageToken"),
@@ -57,11 +69,12 @@ fn in_envelope(envelope: &Value, url: &Url) -> Option<Announced> {
     let members = json::members(envelope);
     let count = members.iter().filter_map(|it| it.value.as_array()).map(Vec::len).max()?;
     let has_more = json::has_more(envelope);
-    if count == 0 || has_more == Some(false) {
+    if has_more == Some(false) {
         return None;
     }
     let link = members.iter().find_map(|Member { pointer, name, value }| {
-        let is_named = LINKS.contains(&&**name) || pointer.ends_with("/next/href");
+        let is_named = LINKS.contains(&&**name)
+            || ["/next/href", "/next/link", "/next/url"].iter().any(|it| pointer.ends_with(it));
         let href = value.as_str().filter(|href| is_named && json::is_link(href))?;
         Some(Announced { url: url.join(href).ok(), advice: format!("pass `--next {pointer}`") })
     });
@@ -73,29 +86,41 @@ fn in_envelope(envelope: &Value, url: &Url) -> Option<Announced> {
             Some(format!("pass `--next '{parameter}={pointer}'`, with the API's own name for `{parameter}`"))
         })
     };
-    let number = |names: &[&str]| {
-        members.iter().filter(|it| names.contains(&&*it.name)).find_map(|it| it.value.as_u64())
-    };
-    let (page, skipped) =
-        (number(&["page", "currentpage", "pagenumber"]), number(&["offset", "skip", "start"]));
-    let size = number(&["perpage", "pagesize", "limit"]);
-    let is_short = match number(&["totalpages", "lastpage", "pagecount", "pages"]) {
-        Some(pages) => page.is_some_and(|page| page.saturating_add(u64::from(page == 0)) < pages),
-        None => {
-            number(&["total", "totalcount", "totalitems", "totalresults"]).is_some_and(|total| {
-                let by_page = page.map(|page| {
-                    page.saturating_sub(1).saturating_mul(size.unwrap_or(count as u64))
-                });
-                skipped
-                    .or(by_page)
-                    .is_some_and(|before| before.saturating_add(count as u64) < total)
-            })
-        }
-    };
     let counter = || {
-        (is_short || has_more == Some(true)).then(|| {
+        (has_more == Some(true) || is_short(&members, url, count as u64)).then(|| {
             "write `{page}` for its number in the URL, or pass `--next 'NAME=/POINTER'`".into()
         })
     };
+    // Some APIs give a cursor for ever.
+    let cursor = || cursor().filter(|_| count > 0);
     link.or_else(|| cursor().or_else(counter).map(|advice| Announced { url: None, advice }))
+}
+
+/// Whether the counts in an envelope of `count` records say that others follow.
+fn is_short(members: &[Member<'_>], url: &Url, count: u64) -> bool {
+    let said = |names: &[&str]| {
+        members.iter().filter(|it| names.contains(&&*it.name)).find_map(|it| it.value.as_u64())
+    };
+    let asked = |names: &[&str]| {
+        url.query_pairs().find(|(name, _)| names.contains(&&*name.to_lowercase()))?.1.parse().ok()
+    };
+    let given = |names: &[&str]| said(names).or_else(|| asked(names));
+    // Spring counts from 0, as `number`.
+    let spring = said(&["totalelements"]).and(said(&["number"])).map(|it| it.saturating_add(1));
+    let page = spring.or(given(&["page", "currentpage", "pagenumber"])).map(|page| page.max(1));
+    let (skipped, size) =
+        (given(&["offset", "skip", "start"]), said(&["perpage", "pagesize", "limit"]));
+    // With no place given, this is the first page, unless the URL may give one by another name.
+    let is_first = url.query_pairs().all(|(_, value)| value.parse::<u64>().is_err());
+    // A book has `pages` too, and an invoice a `total`.
+    let pages = said(&["totalpages", "lastpage"]).or(page.and(said(&["pagecount", "pages"])));
+    let total = said(&["totalcount", "totalresults"])
+        .or(page.or(skipped).or(size).and(said(&["total", "totalitems"])));
+    let page = page.or(is_first.then_some(1));
+    let before = skipped.or(page.map(|page| (page - 1).saturating_mul(size.unwrap_or(count))));
+    count > 0
+        && match pages {
+            Some(pages) => page.is_some_and(|page| page < pages),
+            None => before.zip(total).is_some_and(|(it, total)| it.saturating_add(count) < total),
+        }
 }

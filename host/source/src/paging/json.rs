@@ -59,6 +59,11 @@ pub(super) fn has_more(envelope: &Value) -> Option<bool> {
     members(envelope).iter().filter(is_flag).filter_map(|it| it.value.as_bool()).max()
 }
 
+/// Whether `page` is an envelope that says so.
+pub(crate) fn promises_more(page: &mut Document<'_>) -> bool {
+    is_json(page) && parse(page).is_some_and(|envelope| has_more(&envelope) == Some(true))
+}
+
 /// The page's lists, or what is at `items`, as text. Empty if they hold nothing.
 pub(crate) fn records(page: &mut Document<'_>, items: Option<&str>) -> Option<String> {
     let envelope = parse(page)?;

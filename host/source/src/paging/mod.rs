@@ -11,7 +11,7 @@ use trommel_read::{Document, Selector};
 use url::form_urlencoded;
 
 pub(crate) use self::announced::{Announced, announced};
-pub(crate) use self::json::{is_json, records};
+pub(crate) use self::json::{is_json, promises_more, records};
 use crate::link::Referrer;
 
 const COUNTER: &str = "{page}";

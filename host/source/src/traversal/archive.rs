@@ -73,7 +73,7 @@ impl Traversal {
         }
         Ok(match (has_any, &matching) {
             (true, _) => end,
-            (false, Some(_)) => SourceEnd::Empty("holds nothing that `--match` selects"),
+            (false, Some(_)) => SourceEnd::Unselected("holds nothing that `--match` selects"),
             (false, None) => SourceEnd::Empty("holds nothing to read"),
         })
     }

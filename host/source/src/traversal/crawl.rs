@@ -10,7 +10,7 @@ use url::Url;
 
 use super::{Level, MATCH, Traversal};
 use crate::accounts::{Siblings, SourceEnd};
-use crate::frontier::{Cut, Frontier, Step, hash};
+use crate::frontier::{Cut, Frontier, Step, hash, is_logout};
 use crate::opener::SentToLogin;
 use crate::paging::status;
 
@@ -30,6 +30,13 @@ struct Crawl {
     contents: HashSet<u64>,
     /// For each reason, how many links gave no page, and the first.
     passed_over: BTreeMap<&'static str, (u64, String)>,
+}
+
+impl Crawl {
+    fn pass_over(&mut self, reason: &'static str, url: &Url) {
+        let first = || (0, without_credentials(url.as_str()));
+        self.passed_over.entry(reason).or_insert_with(first).0 += 1;
+    }
 }
 
 impl Traversal {
@@ -114,6 +121,11 @@ impl Traversal {
             if !is_selected && self.options.matching.is_some() {
                 super::follow::refuse_unreadable(&html)?;
             }
+            for url in links.iter().filter(|url| self.is_selected(url) && is_logout(url)) {
+                if crawl.frontier.learn(url) {
+                    crawl.pass_over("for logging out", url);
+                }
+            }
             crawl.frontier.add(&Step { url, ..step }, links, |url| self.is_selected(url));
         }
         if self.options.matching.is_some() {
@@ -144,11 +156,7 @@ impl Traversal {
             }
             _ => return Err(anyhow!(error)),
         };
-        crawl
-            .passed_over
-            .entry(reason)
-            .or_insert_with(|| (0, without_credentials(url.as_str())))
-            .0 += 1;
+        crawl.pass_over(reason, url);
         Ok(SourceEnd::Reported)
     }
 

@@ -127,6 +127,7 @@ impl Traversal {
         };
         Ok(match ending {
             Ending::Empty(reason) => SourceEnd::Empty(reason),
+            Ending::Unselected(reason) => SourceEnd::Unselected(reason),
             Ending::Read => SourceEnd::Read,
         })
     }

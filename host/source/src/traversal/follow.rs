@@ -33,6 +33,7 @@ impl Traversal {
         level: Level<'_>,
     ) -> Result<Vec<Source>> {
         self.opener.permit(listing)?;
+        let own = listing.id.clone();
         let html = listing.html().context("it cannot be read whole")?;
         let entries = html.entries(&self.links.follow[level.followed]);
         if entries.is_empty() {
@@ -42,7 +43,12 @@ impl Traversal {
         let (mut sources, mut elsewhere) = (Vec::new(), 0_u64);
         for ListingEntry { href, html: entry } in entries {
             match from.link(&href, html.resolve(&href)) {
-                Ok(linked) if linked.url().is_some_and(is_logout) => {}
+                Ok(linked) if linked.url().is_some_and(is_logout) => {
+                    let name = linked.name;
+                    self.sender.warn(format!("`{name}` seems to log out, so it is not followed"));
+                }
+                // A route, as in `#/p/1`, is a page of its own only to a browser.
+                Ok(linked) if href.contains('#') && self.opener.access.id(&linked) == own => {}
                 Ok(linked) => {
                     sources.push(Source::Single(SourceRef { listing: Some(entry), ..linked }))
                 }

@@ -102,6 +102,9 @@ impl Traversal {
         let sources = arguments.iter().map(|text| Source::of_argument(text, &self.opener.access));
         let mut sources: Vec<_> = sources.collect();
         self.adopt(&mut sources);
+        if self.options.oldest_first {
+            oldest_first(&mut sources);
+        }
         if self.opener.fetcher.is_resuming() {
             self.sender.warn(
                 "resuming a crawl that was stopped, with the pages that it has fetched".into(),
@@ -257,7 +260,7 @@ impl Traversal {
         if let (Some(since), false) = (self.options.read.since, is_nested || links.is_empty()) {
             links.retain(|link| link.modified.is_none_or(|modified| modified >= since));
             if links.is_empty() {
-                return Ok(SourceEnd::Empty("has no pages that recent"));
+                return Ok(SourceEnd::Unselected("has no pages that recent"));
             }
         }
         let source = |Listed { target, flaw, .. }| match (flaw, shape, &base) {
@@ -317,7 +320,7 @@ impl Traversal {
             members.retain(|member| pattern.is_match(member.name()) || url(member) == Some(true));
             *self.has_matched.get_or_insert(false) |= !members.is_empty();
             if members.is_empty() {
-                return Ok(SourceEnd::Empty("holds nothing that `--match` selects"));
+                return Ok(SourceEnd::Unselected("holds nothing that `--match` selects"));
             }
         }
         let extensions = || members.iter().filter_map(Source::source_ref).map(SourceRef::extension);

@@ -11,10 +11,14 @@ use super::{Level, Traversal};
 use crate::accounts::SourceEnd;
 use crate::frontier::hash;
 use crate::link::Referrer;
-use crate::paging::{After, Next, announced, is_json, is_missing, numbered, records};
+use crate::paging::{
+    After, Next, announced, is_json, is_missing, numbered, promises_more, records,
+};
 
 /// Pages that one source may run to.
 const MOST_PAGES: u64 = 10_000;
+/// An API that filters may send empty pages before more, and another sends cursors for ever.
+const MOST_EMPTY_PAGES: u64 = 10;
 
 /// One source that goes on in further pages.
 struct Paged {
@@ -23,6 +27,8 @@ struct Paged {
     number: u64,
     /// Hashes of what its pages held.
     contents: HashSet<u64>,
+    /// How many in a row were empty, and did not say that there is more.
+    empty: u64,
 }
 
 /// What a page has, beside its inputs.
@@ -62,7 +68,7 @@ impl Traversal {
         if is_plain || may_stray {
             return self.read_document(Some(&source), page, may_stray, level, allowance);
         }
-        let mut paged = Paged { counter, number: 1, contents: HashSet::new() };
+        let mut paged = Paged { counter, number: 1, contents: HashSet::new(), empty: 0 };
         let (before, mut end) = (self.sender.inputs(), None);
         loop {
             let left = allowance - (self.sender.inputs() - before);
@@ -83,12 +89,14 @@ impl Traversal {
                 .as_ref()
                 .filter(|_| allowance == u64::MAX)
                 .map(|it| self.opener.fetch(it, expected));
+            let has_more = paged.counter.is_some() && promises_more(&mut page);
             let read = match entries {
                 Some(entries) => self.read_entries(&source, entries, level, left),
                 None => self.read_document(Some(&source), page, false, level, left),
             };
             let read = read.map_err(in_page)?;
-            let is_last = matches!(read, SourceEnd::Empty(_)) && paged.counter.is_some();
+            let is_last =
+                matches!(read, SourceEnd::Empty(_)) && paged.counter.is_some() && !has_more;
             end = Some(if matches!(end, Some(SourceEnd::Read)) { SourceEnd::Read } else { read });
 
             let is_full = self.sender.inputs() - before >= allowance;
@@ -144,7 +152,13 @@ impl Traversal {
                 self.sender
                     .report_gap(Gap { warning, summary: "a next page that repeats the first" });
             }
-            if is_repeat || (content.is_none() && paged.number > 1) {
+            paged.empty =
+                if content.is_some() || promises_more(page) { 0 } else { paged.empty + 1 };
+            let is_past_end = match paged.counter {
+                Some(_) => paged.empty > 0 && paged.number > 1,
+                None => paged.empty > MOST_EMPTY_PAGES,
+            };
+            if is_repeat || is_past_end {
                 return Ok(None);
             }
         } else if paged.number > 1 && entries.as_ref().is_some_and(Vec::is_empty) {
@@ -185,7 +199,7 @@ impl Traversal {
                     || (kind == Kind::Feed
                         && (self.sender.is_incremental || self.options.read.since.is_some()));
                 if !is_whole {
-                    self.doubts.announce(source, announced(page, kind));
+                    self.doubts.announce(source, announced(page, kind, entries.is_some()));
                 }
             }
             _ => {}
