@@ -149,6 +149,66 @@ fn a_reading_that_the_page_does_not_bear_out_is_not_kept() {
         project.run(EXTRACT).exits(3).says("not in the page").records(),
         records(&[("a", 4), ("b", 1)])
     );
+    project.run(EXTRACT).exits(3).says("not in the page").says("0 model calls");
+    project.run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+    project.run(EXTRACT).exits(0).says("0 model calls");
+}
+
+#[test]
+fn a_site_is_not_checked_until_a_value_was_compared() {
+    for ending in [r#"return out.skip("no product")"#, r#"bail!("no product")"#] {
+        let project = Project::new();
+        add_site(&project, "a", 4, PLAIN);
+        let ends = format!(r#"if page.first(".about").is_some() {{ {ending}; }} let price"#);
+        let model = Script::new(&project);
+        model.on(Write, &[code(".price").replace("let price", &ends)]);
+        project.run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+        add_site(&project, "b", 1, "<p class=about>Since 1900</p>");
+        let nothing = json!({ "inputs": [{ "input": 1, "records": [] }] }).to_string();
+        model.on(Read, &[nothing, reading([json!({})]), reading([record("b", 0)])]);
+        project.run(EXTRACT).exits(0);
+
+        add_site(&project, "b", 1, REDUCED);
+        project.run(EXTRACT).exits(3).says("its second reading failed");
+        assert_eq!(project.run(EXTRACT).exits(0).records(), records(&[("a", 4), ("b", 1)]));
+    }
+}
+
+#[test]
+fn small_sites_show_drift_together() {
+    let (project, _) = written();
+    let add_all = |price| ["b", "c", "d", "e", "f"].map(|it| add_site(&project, it, 2, price));
+    add_all(PLAIN);
+    project.run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+    project.run(&format!("{EXTRACT} --frozen")).exits(0);
+    add_all("<b class=cost>{}</b>");
+    project.run(&format!("{EXTRACT} --frozen")).exits(3).says("`price` is empty in 10 of 10");
+}
+
+#[test]
+fn a_field_that_some_pages_newly_lack_has_one_of_them_read() {
+    let (project, model) = written();
+    add_site(&project, "b", 2, PLAIN);
+    project.run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+    add_site(&project, "b", 4, PLAIN);
+    add_site(&project, "b", 2, "<b class=cost>{}</b>");
+    let rest = reading((1..4).map(|it| record("b", it)));
+    model.on(Read, &[reading([record("b", 0)]), rest]);
+    assert_eq!(project.run(EXTRACT).exits(0).records(), records(&[("a", 4), ("b", 4)]));
+}
+
+#[test]
+fn a_stuck_value_is_not_cleared_by_two_pages_that_have_it() {
+    let (project, model) = written();
+    add_site(&project, "b", 12, PLAIN);
+    project.run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+    add_site(&project, "b", 12, "<s class=price>10.5</s> <b class=now>{}</b>");
+    // For both calls, which are made at once.
+    let six = reading([10.5, 10.5, 10.5, 10.5, 10.5, 21.5].map(|price| json!({ "price": price })));
+    model.on(Read, &[six.clone(), six]);
+    model.on(Write, &["I cannot."]);
+    let ran = project.run(EXTRACT).exits(0).says("cross-checking 12 inputs");
+    assert_eq!(ran.records()[15]["price"], 21.5);
 }
 
 #[test]

@@ -183,3 +183,14 @@ fn a_table_is_read_by_its_headings_and_a_quoted_scope_stays_text() {
     });
     assert_eq!(ask(fields, &[html]), [expected]);
 }
+
+#[test]
+fn a_span_ends_with_its_group_of_rows_and_each_selector_of_a_list_may_be_relative() {
+    let html = "<table><tr><th>A<th>B<tbody><tr><td rowspan=0>a<td>1<tr><td>2\
+        <tbody><tr><td rowspan=5>b<td>3<tbody><tr><td>c<td>4</table>\
+        <div><p>p<b>deep</b></p><b>b</b><u><i>i</i></u></div>";
+    let fields = r#""rows": page.rows("table"), "own": page.first("div").map(|it| it.texts("i, > b, :has(> i, > s)"))"#;
+    let rows =
+        [["a", "1"], ["a", "2"], ["b", "3"], ["c", "4"]].map(|[a, b]| json!({ "A": a, "B": b }));
+    assert_eq!(ask(fields, &[html]), [json!({ "rows": rows, "own": ["b", "i", "i"] })]);
+}

@@ -86,3 +86,15 @@ fn a_new_shape_that_loses_its_address_is_drift_and_is_healed_by_an_edit() {
     );
     project.run(EXTRACT).exits(0).says("0 model calls");
 }
+
+#[test]
+fn a_known_shape_that_loses_its_address_is_drift() {
+    let project = Project::new();
+    Script::new(&project).on(Write, &[code("from")]);
+    project.write("app.log", log(200, usual)).run(&format!("{EXTRACT} --cross-check 0")).exits(0);
+    for (address, exit) in [("::", 0), ("fe80::19", 3)] {
+        let odd =
+            |it| if it % 10 == 9 { format!("login of ann from {address}") } else { usual(it) };
+        project.write("app.log", log(200, odd)).run(&format!("{EXTRACT} --frozen")).exits(exit);
+    }
+}

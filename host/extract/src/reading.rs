@@ -42,6 +42,11 @@ pub(crate) enum Amended {
 }
 
 impl Reading {
+    /// The reader gave records, and was sure of nothing in them.
+    pub(crate) fn is_blank(&self) -> bool {
+        !self.records.is_empty() && self.records.iter().all(|it| *it == json!({}))
+    }
+
     /// Where `actual` departs from what was read.
     pub(crate) fn differences(&self, actual: &[Value]) -> Vec<Difference> {
         let may_hold_more = self.is_cut || self.records.len() >= MOST_RECORDS;

@@ -41,7 +41,9 @@ fn search<'a>(tree: &Tree, scope: NodeRef<'a>, css: &str, most: usize) -> Vec<No
     if css.is_empty() || css == ":scope" {
         return vec![scope];
     }
-    if !scope.is_element() || !(css.starts_with('>') || css.contains(":scope")) {
+    let is_relative =
+        || css.split(',').any(|it| it.trim_start().starts_with('>')) || css.contains(":scope");
+    if !scope.is_element() || !is_relative() {
         return of(css).select(tree, scope, most);
     }
     if let Some(compound) = of_children(css) {
@@ -89,11 +91,9 @@ pub fn check_selector(css: &str) -> Result<(), String> {
     }
 }
 
-/// `css` with the mark in place of `:scope`, which a leading `>` implies.
+/// `css` with the mark in place of `:scope`, which a `>` at the start of any of its selectors implies.
 fn marked(css: &str) -> String {
-    let prefix = if css.starts_with('>') { ":scope " } else { "" };
-    let (css, mut marked) = (format!("{prefix}{css}"), String::new());
-    let (mut chars, mut quote) = (css.chars(), None);
+    let (mut chars, mut marked, mut quote, mut depth) = (css.chars(), String::new(), None, 0);
     while let Some(c) = chars.next() {
         if c == ':'
             && quote.is_none()
@@ -103,11 +103,17 @@ fn marked(css: &str) -> String {
             chars = rest.chars();
             continue;
         }
+        let is_first = || marked.trim_end().is_empty() || marked.trim_end().ends_with(',');
+        if c == '>' && quote.is_none() && depth == 0 && is_first() {
+            marked.extend(["[", SCOPE_MARK, "] "]);
+        }
         marked.push(c);
         match c {
             '\\' => marked.extend(chars.next()),
             '"' | '\'' if quote.is_none() => quote = Some(c),
             _ if quote == Some(c) => quote = None,
+            '(' if quote.is_none() => depth += 1,
+            ')' if quote.is_none() => depth -= 1,
             _ => {}
         }
     }

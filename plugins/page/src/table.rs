@@ -9,7 +9,9 @@ const MOST_COLUMNS: usize = 200;
 
 pub(crate) fn rows(table: &Element) -> Vec<BTreeMap<String, Element>> {
     let lines = table.all(":scope > tr, :scope > * > tr");
-    let grid = grid(&lines);
+    // No cell spans past the end of its `thead` or `tbody`.
+    let groups = lines.chunk_by(|_, line| !line.is("tr:first-of-type"));
+    let grid: Vec<_> = groups.flat_map(grid).collect();
     let is_heading = |line: &&Element| line.is("thead > tr") || line.first("> td").is_none();
     let (head, body) =
         grid.split_at(lines.iter().take_while(is_heading).count().max(1).min(grid.len()));
@@ -41,11 +43,11 @@ fn grid(lines: &[Element]) -> Vec<Vec<Option<Element>>> {
     for (number, line) in lines.iter().enumerate() {
         let mut column = 0;
         for cell in line.all(":scope > td, :scope > th") {
-            let span =
-                |name| cell.attr("", name).and_then(|it| it.parse().ok()).unwrap_or(1_usize).max(1);
+            let span = |name| cell.attr("", name).and_then(|it| it.parse().ok()).unwrap_or(1_usize);
+            let rows = Some(span("rowspan")).filter(|rows| *rows > 0).unwrap_or(usize::MAX);
             column += grid[number].iter().skip(column).take_while(|it| it.is_some()).count();
-            let end = column.saturating_add(span("colspan")).min(MOST_COLUMNS.max(column));
-            for line in grid.iter_mut().skip(number).take(span("rowspan")) {
+            let end = column.saturating_add(span("colspan").max(1)).min(MOST_COLUMNS.max(column));
+            for line in grid.iter_mut().skip(number).take(rows) {
                 line.resize(line.len().max(end), None);
                 line[column..end].fill(Some(cell.clone()));
             }

@@ -20,6 +20,13 @@ pub(crate) fn profile_in_order(window: &Window, order: &[usize]) -> Profile {
     Profile::of(&rows.map(|row| row.outcome()).collect::<Vec<_>>())
 }
 
+/// As [`Profile::first_to_lack`], with positions in `window`.
+pub(crate) fn first_to_lack(profile: &Profile, window: &Window) -> Vec<usize> {
+    let positions: Vec<_> = spread(window.len(), WATCHED).collect();
+    let outcomes: Vec<_> = positions.iter().map(|&at| window.row(at).outcome()).collect();
+    profile.first_to_lack(&outcomes).into_iter().map(|nth| positions[nth]).collect()
+}
+
 /// How `window` departs from `profile`. The drifts' inputs are positions in the window.
 pub(crate) fn detect(profile: &Profile, window: &Window, is_selective: bool) -> Vec<Drift> {
     let is_log = window.0.first().is_some_and(|it| it.kind == Kind::Lines);

@@ -1,6 +1,6 @@
 //! `sites.json`. A folder without one, as a person or the first release wrote it, knows no sites.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,6 +32,12 @@ pub(crate) struct Site {
     /// The general extractor gets it wrong.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) disputed: bool,
+    /// A second reading has neither confirmed nor refuted its records.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) doubted: bool,
+    /// The fields that a message shape is known to leave empty at times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) empty: Option<BTreeSet<String>>,
     /// The version of the code that misreads a message shape.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) misread_by: Option<u32>,

@@ -1,25 +1,21 @@
 //! The verdict on pages of several sites. Each is checked, watched and mended apart from the others,
 //! and the general extractor never changes for one of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use serde_json::Value;
-use trommel_vet::{Drift, number_places};
+use trommel_vet::{Drift, Profile};
 
 use super::Supervisor;
 use crate::Report;
-use crate::pipeline::{Row, Window, drift, has_value};
+use crate::pipeline::{Window, drift};
 use crate::reading::{Amended, Reading};
 use crate::sites::{Group, KeptReadings, site_path};
 
-/// A new site has one page read for each sort of record that it gives, up to this many.
-const MOST_SORTS: usize = 3;
-/// So many of its first pages are compared for where their numbers stand.
-const COMPARED_PAGES: usize = 24;
-const READ_FOR_DRIFT: usize = 2;
 /// Reading this many pages costs about as much as writing code.
 const REPAYS_CODE: usize = 5;
+/// A site with fewer pages, in its profile or in a window, can hardly show drift by itself.
+const SHOWS_DRIFT: usize = 4;
 
 const UNCHECKED: &str = "sites that are not checked";
 const DISPUTED: &str = "sites that the extractor gets wrong";
@@ -65,6 +61,10 @@ impl Supervisor {
                 cases.push(self.open_case(site, window, positions, is_selective)?);
             }
         }
+        self.detect_in_small_sites(&mut cases, window, is_selective);
+        for case in &mut cases {
+            case.probes = self.probes(&case.site, window, &case.open, &case.drifts);
+        }
         let probes: Vec<_> = cases.iter().flat_map(|case| case.probes.iter().copied()).collect();
         let mut readings = self.read_rows(window, &probes).await;
         for case in &mut cases {
@@ -109,8 +109,13 @@ impl Supervisor {
             self.route.runner.schema(),
         )?;
         let mut open = kept.apply(window, positions);
-        let known = self.sites.get(site);
-        let profile = known.filter(|it| !it.disputed).and_then(|it| it.profile.as_ref());
+        // What was checked on pages with no records, such as "About us", is not checked.
+        if self.sites.profile(site).is_some_and(|it| !it.has_records())
+            && open.iter().any(|&at| !window.row(at).lines().is_empty())
+        {
+            self.sites.forget(site);
+        }
+        let profile = self.sites.profile(site).filter(|it| it.inputs() > 0);
         let detect = |window: &Window, open: &[usize]| {
             profile
                 .map(|it| drift::detect(it, &window.subset(open), is_selective))
@@ -129,43 +134,40 @@ impl Supervisor {
             it.field.is_some()
                 || it.inputs.iter().all(|&nth| window.row(open[nth]).fault().is_none())
         });
-        let mut probes: Vec<_> = drifts
-            .iter()
-            .flat_map(|it| &it.inputs)
-            .map(|&nth| open[nth])
-            .take(READ_FOR_DRIFT)
-            .collect();
-        probes.dedup();
-        let unlike = self.unlike_those_read(site, window, &open);
-        probes.extend(unlike.into_iter().filter(|at| !probes.contains(at)).collect::<Vec<_>>());
         Ok(Case {
             site: site.into(),
             kept,
             positions: positions.into(),
             open,
             drifts,
-            probes,
+            probes: Vec::new(),
             needs_code: false,
         })
     }
 
-    /// Of a site that this run is the first to see, a page of each sort that has not been read.
-    fn unlike_those_read(&mut self, site: &str, window: &Window, open: &[usize]) -> Vec<usize> {
-        let read = self.sites.read_for_code.remove(site);
-        let is_read = |at: &usize| read.as_ref() == Some(&window.row(*at).origin().to_string());
-        let (mut pages, mut unlike) = (open.to_vec(), Vec::new());
-        if (read.is_some() || self.sites.get(site).is_none()) && self.checks_sites() {
-            pages.sort_by_key(|at| !is_read(at));
-            self.sites.sorts_read.insert(site.into(), HashSet::new());
-            unlike = differently_placed(window, &pages);
+    /// Holds all the sites that are too small to show drift against their profiles together.
+    fn detect_in_small_sites(&self, cases: &mut [Case], window: &Window, is_selective: bool) {
+        let (mut profiles, mut pages) = (Vec::new(), Vec::new());
+        for (index, case) in cases.iter().enumerate().filter(|(_, it)| it.drifts.is_empty()) {
+            let size = |it: &&Profile| (it.inputs() as usize).min(case.open.len());
+            let small =
+                self.sites.profile(&case.site).filter(|it| (1..SHOWS_DRIFT).contains(&size(it)));
+            profiles.extend(small);
+            pages.extend(small.iter().flat_map(|_| 0..case.open.len()).map(|nth| (index, nth)));
         }
-        if let Some(sorts) = self.sites.sorts_read.get_mut(site) {
-            pages.retain(|at| sorts.len() < MOST_SORTS && sorts.insert(sort(window.row(*at))));
-            pages.retain(|at| !unlike.contains(at));
-            unlike.extend(pages);
+        let [first, others @ ..] = &profiles[..] else { return };
+        let mut pooled = (*first).clone();
+        others.iter().for_each(|profile| pooled.merge(profile));
+        let positions: Vec<_> = pages.iter().map(|&(index, nth)| cases[index].open[nth]).collect();
+        let drifts = drift::detect(&pooled, &window.subset(&positions), is_selective);
+        for drift in drifts.iter().filter(|it| it.field.is_some()) {
+            let shown: Vec<_> = drift.inputs.iter().map(|&at| pages[at]).collect();
+            for own in shown.chunk_by(|a, b| a.0 == b.0) {
+                let message = format!("{}, counting other small sites", drift.message);
+                let (field, inputs) = (drift.field.clone(), own.iter().map(|it| it.1).collect());
+                cases[own[0].0].drifts.push(Drift { field, message, inputs });
+            }
         }
-        unlike.retain(|at| !is_read(at));
-        unlike
     }
 
     /// Decides by its probes whether the general extractor is right about a site.
@@ -179,7 +181,7 @@ impl Supervisor {
         let schema = self.route.runner.schema().clone();
         let probed = case.probes.iter().filter_map(|at| Some((window.row(*at), readings.get(at)?)));
         let (mut is_read, mut is_doubted, mut is_disputed) = (false, false, false);
-        for (row, reading) in probed {
+        for (row, reading) in probed.filter(|(_, reading)| !reading.is_blank()) {
             let amended = reading.amend(row, &schema);
             is_read = true;
             is_doubted |= matches!(amended, Amended::Doubted);
@@ -189,25 +191,24 @@ impl Supervisor {
         }
         let site = &case.site;
         if is_read {
-            self.sites.update(site, |it| {
-                (it.checked, it.disputed) =
-                    (it.checked || is_disputed || !is_doubted, it.disputed || is_disputed)
-            });
             // What looked like drift is either right, or about to be mended.
-            if !std::mem::take(&mut case.drifts).is_empty() {
-                let now = drift::profile(&window.subset(&case.open));
-                self.sites.update(site, |it| {
-                    it.profile.iter_mut().for_each(|profile| profile.merge(&now))
-                });
-            }
-        } else if self.sites.get(site).is_none() && self.can_read() && !self.checks_sites() {
-            self.sites.update(site, |_| ());
+            case.drifts.clear();
+            let now = drift::profile(&window.subset(&case.open));
+            self.sites.update(site, |it| {
+                it.checked |= is_disputed || !is_doubted;
+                it.disputed |= is_disputed;
+                it.doubted = !it.disputed && (it.doubted || is_doubted);
+                it.profile.iter_mut().for_each(|profile| profile.merge(&now));
+            });
+        } else if self.can_read() && !self.checks_sites() {
+            self.sites.update(site, |it| it.doubted = false);
         }
-        if is_doubted && !is_disputed {
+        if self.sites.get(site).is_some_and(|it| it.doubted) {
             self.doubt(
                 site,
                 UNCHECKED,
-                "a second reading differs, with values that are not in the page",
+                "a second reading differs, with values that are not in the page\n\
+                 hint: if the records are right, run once with `--cross-check 0`",
                 report,
             );
         } else if self.sites.get(site).is_none() {
@@ -243,7 +244,11 @@ impl Supervisor {
         let is_steady =
             case.drifts.is_empty() && self.sites.get(&case.site).is_some_and(|it| !it.disputed);
         let right: Vec<_> = case.open.iter().copied().filter(|at| !wrong.contains(at)).collect();
-        if is_steady {
+        // A field that is newly empty must not become usual before a page was read for it.
+        let profile = self.sites.profile(&case.site);
+        if is_steady
+            && profile.is_none_or(|it| drift::first_to_lack(it, &window.subset(&right)).is_empty())
+        {
             self.learn_site(&case.site, &window.subset(&right));
         }
         let (before, mut is_left_wrong) = (case.kept.len(), false);
@@ -285,27 +290,9 @@ impl Supervisor {
     /// A site's profile is that of the largest window of it that showed no drift.
     pub(super) fn learn_site(&mut self, site: &str, pages: &Window) {
         const ENOUGH_PAGES: u64 = 100;
-        let known =
-            self.sites.get(site).and_then(|it| it.profile.as_ref()).map_or(0, |it| it.inputs());
-        if known < (pages.len() as u64).min(ENOUGH_PAGES) {
+        let known = self.sites.get(site).and_then(|it| it.profile.as_ref()).map(Profile::inputs);
+        if known.is_none_or(|known| known < (pages.len() as u64).min(ENOUGH_PAGES)) {
             self.sites.update(site, |it| it.profile = Some(drift::profile(pages)));
         }
     }
-}
-
-/// The same for pages whose records have the same fields filled, and say yes and no alike.
-fn sort(row: Row<'_>) -> String {
-    let mark = |value: &Value| if has_value(value) && *value != false { '1' } else { '0' };
-    let record = row.records().into_iter().next().unwrap_or_default();
-    record.as_object().into_iter().flat_map(|it| it.values()).map(mark).collect()
-}
-
-/// A page for each way in which those at `positions` place their numbers, as a sale's page does.
-fn differently_placed(window: &Window, positions: &[usize]) -> Vec<usize> {
-    let mut seen = HashSet::new();
-    let is_new = |at: &usize| {
-        let row = window.row(*at);
-        row.records().first().is_some_and(|it| seen.insert(number_places(row.input(), it)))
-    };
-    positions.iter().copied().take(COMPARED_PAGES).filter(is_new).take(MOST_SORTS).collect()
 }

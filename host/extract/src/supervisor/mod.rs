@@ -4,6 +4,7 @@
 mod by_site;
 mod heal;
 mod own_code;
+mod probes;
 mod proposal;
 mod publish;
 mod shapes;

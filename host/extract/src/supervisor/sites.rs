@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use trommel_error::{counted, render};
 use trommel_read::Kind;
+use trommel_vet::Profile;
 
 use super::Supervisor;
 use crate::Report;
@@ -66,6 +67,15 @@ impl Sites {
         self.known.as_ref()?.sites.get(site)
     }
 
+    /// That of what the general extractor gives for `site`, unless that is known to be wrong.
+    pub(super) fn profile(&self, site: &str) -> Option<&Profile> {
+        self.get(site).filter(|it| !it.disputed)?.profile.as_ref()
+    }
+
+    pub(super) fn forget(&mut self, site: &str) {
+        self.known.iter_mut().for_each(|known| _ = known.sites.remove(site));
+    }
+
     /// Changes what is known of `site`, which is met from now on.
     pub(super) fn update(&mut self, site: &str, change: impl FnOnce(&mut Site)) {
         let Some(known) = &mut self.known else { return };
@@ -116,8 +126,8 @@ impl Supervisor {
             let read = group.read.clone().filter(|_| are_left);
             self.sites.read_for_code.extend(read.map(|origin| (group.site.clone(), origin)));
             self.sites.update(&group.site, |site| {
-                (site.checked, site.misread_by, site.profile) =
-                    (site.checked || group.is_checked, None, None)
+                site.checked |= group.is_checked;
+                (site.misread_by, site.profile, site.empty) = (None, None, None);
             });
         }
         self.save_sites();

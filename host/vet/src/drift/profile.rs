@@ -97,6 +97,24 @@ impl Profile {
         profile
     }
 
+    pub fn has_records(&self) -> bool {
+        self.records > 0
+    }
+
+    /// For each field that it has always seen filled, one of the `outcomes` that lacks it, if
+    /// several do. That may be too little for drift, and is still worth a look.
+    pub fn first_to_lack(&self, outcomes: &[Outcome]) -> Vec<usize> {
+        let observed: Vec<Vec<_>> =
+            outcomes.iter().map(|it| it.records().iter().map(observe).collect()).collect();
+        let first = |name: &String| {
+            let lacks = |at: &usize| observed[*at].iter().any(|it| !it.contains_key(name));
+            let mut lacking = (0..observed.len()).filter(lacks);
+            lacking.next().filter(|_| lacking.next().is_some())
+        };
+        let always = self.fields.iter().filter(|(_, field)| field.filled == self.records);
+        always.filter_map(|(name, _)| first(name)).collect()
+    }
+
     /// Adds what `other` has seen, so that output like either is no drift.
     pub fn merge(&mut self, other: &Self) {
         self.inputs += other.inputs;

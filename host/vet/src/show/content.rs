@@ -179,7 +179,8 @@ impl Columns {
             self.next + self.rows_left.iter().skip(self.next).take_while(|it| **it > 0).count();
         self.next = start + span("colspan").clamp(1, WIDEST_CELL);
         self.rows_left.resize(self.rows_left.len().max(self.next).min(WIDEST_TABLE), 0);
-        self.rows_left.iter_mut().take(self.next).skip(start).for_each(|it| *it = span("rowspan"));
+        let rows = Some(span("rowspan")).filter(|rows| *rows > 0).unwrap_or(usize::MAX);
+        self.rows_left.iter_mut().take(self.next).skip(start).for_each(|it| *it = rows);
         start - std::mem::replace(&mut self.last, start)
     }
 }
@@ -189,6 +190,11 @@ impl Lines {
         self.space |= node.spaced;
         if node.tag == "table" {
             self.tables.push(Columns::default());
+        } else if let ("thead" | "tbody" | "tfoot", Some(columns)) =
+            (&*node.tag, self.tables.last_mut())
+        {
+            // No cell spans into the next group of rows.
+            columns.rows_left.clear();
         }
         match node.tag.as_str() {
             "" => self.write(&node.text),
