@@ -205,6 +205,8 @@ fn what_is_missing_is_named() {
     let provider = Provider::start(Api::OpenAi, []);
     provider.run(&project, "agent ' '").exits(2).says("the task is empty");
     provider.run(&project, "agent --continue hi").exits(1).says("no conversation to continue");
+    let silent = provider.run(&project, "agent --instructions rules.md").exits(0);
+    silent.says("nothing was asked").says("there is no file `rules.md`");
     provider
         .run(&project, "agent hi --context-tokens 100")
         .exits(1)

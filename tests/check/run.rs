@@ -86,6 +86,9 @@ fn a_session_must_print_what_it_shows() {
     };
     check("a.md", &session(2), "--run").exits(0);
     check("a.md", &session(3), "--run").exits(1).prints("line 7").prints("Expected:");
+    let after_exit = |sum| session(sum).replace("n = 1\n", "n = 1\nif n:\n    exit(0)\n");
+    check("a.md", &after_exit(2), "--run").exits(0);
+    check("a.md", &after_exit(3), "--run").exits(1).prints("Expected:");
     let documented = |sum| {
         format!(
             "import sys\ndef f() -> int:\n    \"\"\"\n    >>> f()\n    {sum}\n    \"\"\"\n    return 2\nsys.exit(0)\n"

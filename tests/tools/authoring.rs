@@ -54,6 +54,8 @@ fn examples_are_run_and_a_wrong_one_is_shown() {
     project.run("test counter").exits(1).prints(wrong).prints("2 of 3");
     project.run("test counter --update").exits(0);
     project.run("test counter/tool.rs").exits(0).prints("3 of 3");
+    project.run("build counter").exits(0);
+    project.run("test counter/counter.wasm").exits(0).prints("3 of 3");
     project.write("counter/examples.jsonl", "").run("test counter").exits(1).says("no examples");
 }
 

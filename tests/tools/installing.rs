@@ -33,7 +33,7 @@ fn a_new_version_replaces_the_old_and_gets_its_grants_only_with_a_yes() {
     };
     add(1, "--allow-http a.test");
     add(2, "--yes").says("in place of").says("has --allow-http a.test");
-    add(3, "").says("trommel tools grant component --allow-http a.test");
+    add(3, "").says("trommel tools grant lucky --allow-http a.test");
     project.run("tools").prints("[component.wasm; no grants]");
 }
 
@@ -53,6 +53,14 @@ fn a_tool_keeps_its_name_whatever_comes_later() {
         assert_eq!(project.run(&format!("call {tool}")).data(), number);
     }
     project.run("call trommel_write_file").fails("path");
+}
+
+#[test]
+fn the_hint_to_grant_names_no_tool_of_another_plugin() {
+    let project = Project::new();
+    drop_in(&project, "wiki.wasm", constant("search", 1));
+    project.write("search.wasm", constant("search", 2)).write("search.grants.toml", "store = true");
+    project.run("tools add search.wasm").exits(0).says("tools grant search_search --allow-store");
 }
 
 #[test]

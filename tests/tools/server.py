@@ -10,6 +10,8 @@ TOOLS = ["where", "read_file", "refuse", "crash", "hang"]
 def call(name):
     if name == "crash":
         sys.exit("out of ink")
+    if name == "refuse" and os.path.exists("terse"):
+        return {"content": [], "structuredContent": {"why": "out of paper"}, "isError": True}
     if name == "hang":
         sys.stdin.read()
     place = {"folder": os.getcwd(), "variables": dict(os.environ), "process": os.getpid()}

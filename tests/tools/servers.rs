@@ -40,6 +40,7 @@ fn whatever_a_server_does_is_an_observation() {
     let project = with_server();
     assert_eq!(project.run("call old_read_file").data(), "from read_file");
     project.run("call refuse").fails("from refuse");
+    project.write("terse", "").run("call refuse").fails("out of paper");
     project.run("call crash").fails("out of ink");
     project.run("call hang --timeout 300ms").fails("`--timeout`");
     project.run("tools add --mcp 'python3 none.py' --name new").exits(1).says("none.py");

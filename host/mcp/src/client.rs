@@ -190,7 +190,8 @@ fn reply(result: &CallToolResult) -> Result<Reply> {
     let texts: Vec<_> =
         parts.iter().filter_map(|part| Some(part.as_text()?.text.as_str())).collect();
     if result.is_error == Some(true) {
-        bail!("{}", clip(&texts.join("\n"), 8000));
+        let structured = result.structured_content.as_ref().filter(|_| texts.is_empty());
+        bail!("{}", clip(&structured.map_or(texts.join("\n"), ToString::to_string), 8000));
     }
     let data = match &result.structured_content {
         Some(structured) => structured.clone(),

@@ -71,7 +71,10 @@ impl<'a> Steps<'a> {
         let setup = &self.context.setup;
         if self.taken == setup.bounds.steps {
             let error = anyhow!("the agent has no answer after {}", counted(self.taken, "step"));
-            return Err(hinted(error, "raise `--steps`, or go on with `trommel agent --continue`"));
+            return Err(hinted(
+                error,
+                "raise `--steps`, or run `trommel agent --continue 'go on'`",
+            ));
         }
         self.taken += 1;
         let menu = self.context.menu().await?;

@@ -3,6 +3,8 @@
 Its sessions, and then those in its docstrings, must print what they show.
 """
 
+import __future__
+
 import ast
 import builtins
 import doctest
@@ -30,12 +32,29 @@ def run_session(text, line, names=None):
         sys.exit(1)
 
 
+def is_session(statement):
+    return ast.unparse(statement).startswith("__session__(")
+
+
+def execute(tree):
+    """A block that exits well does not excuse the sessions after it."""
+    flags = 0
+    while True:
+        code = compile(tree, file, "exec", flags)
+        try:
+            return exec(code, vars(main))
+        except SystemExit as ending:
+            if ending.code:
+                raise
+            line = ending.__traceback__.tb_next.tb_lineno
+        tree = ast.Module([it for it in tree.body if it.lineno > line], [])
+        flags = code.co_flags & __future__.annotations.compiler_flag
+        if not any(map(is_session, tree.body)):
+            return
+
+
 def run(tree):
-    try:
-        exec(compile(tree, file, "exec"), vars(main))
-    except SystemExit as ending:
-        if ending.code:
-            raise
+    execute(tree)
     for node in ast.walk(tree):
         if isinstance(node, DOCUMENTED) and (text := ast.get_docstring(node, clean=False)):
             run_session(text, node.body[0].lineno, dict(vars(main)))

@@ -167,14 +167,14 @@ async fn answer(agent: &mut Agent, message: &str, console: &Console) -> Result<E
 
 /// A message that fails is reported and the talk goes on, unless no other could succeed either.
 async fn converse(agent: &mut Agent, mut messages: Messages, console: &Console) -> Result<Exit> {
-    let mut exit = Exit::Done;
+    let (mut exit, mut is_silent) = (Exit::Done, matches!(messages, Messages::Piped));
     if terminal::is_interactive() {
         terminal::status(
             "Type a message and press Enter. Ctrl-C stops a step, and Ctrl-D ends the conversation.",
         );
     }
     while let Some((message, rest)) = messages.next().await? {
-        messages = rest;
+        (messages, is_silent) = (rest, false);
         let answering = answer(agent, &message, console);
         let answered = match messages {
             Messages::Typed { .. } => interrupt::stoppable(answering).await,
@@ -193,6 +193,9 @@ async fn converse(agent: &mut Agent, mut messages: Messages, console: &Console) 
         }
         terminal::error(&error);
         exit = Exit::Failed;
+    }
+    if is_silent {
+        terminal::warn("nothing was asked\nhint: give a task, or pipe one in");
     }
     Ok(exit)
 }

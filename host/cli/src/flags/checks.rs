@@ -77,5 +77,12 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 
 /// The text of the file that `given` names, or else `given` itself.
 pub(crate) fn text_or_file(given: &str) -> Result<String> {
-    if Path::new(given).is_file() { read_text(Path::new(given)) } else { Ok(given.into()) }
+    let path = Path::new(given);
+    if path.is_file() {
+        return read_text(path);
+    }
+    if !given.contains(' ') && path.extension().is_some_and(|it| !it.is_empty()) {
+        crate::terminal::warn(format!("there is no file `{given}`, so that is taken as text"));
+    }
+    Ok(given.into())
 }

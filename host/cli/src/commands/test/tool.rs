@@ -47,6 +47,14 @@ fn examples_of(path: &Path) -> PathBuf {
     match path.file_stem() {
         _ if path.is_dir() => path.join(EXAMPLES),
         Some(stem) if stem == "tool" => path.with_file_name(EXAMPLES),
+        // What `build` has made of the tool in its folder.
+        Some(stem)
+            if path.extension().is_some_and(|it| it == "wasm")
+                && path.parent().and_then(Path::file_name) == Some(stem)
+                && !path.with_extension(EXAMPLES).exists() =>
+        {
+            path.with_file_name(EXAMPLES)
+        }
         _ => path.with_extension(EXAMPLES),
     }
 }

@@ -97,7 +97,8 @@ pub(super) async fn install(
         if yes || terminal::confirm("Grant that?") == Some(true) {
             granted.add(&grants);
         } else {
-            let name = shlex::try_quote(name)?;
+            // `grant` takes a name for a tool's first, and that may be another plugin's.
+            let name = shlex::try_quote(added.tools.first().map_or(name, |it| &it.spec.name))?;
             terminal::warn(format!(
                 "that is not granted\nhint: if you trust the plugin, run `trommel tools grant {name} {}`",
                 grants.flags()
