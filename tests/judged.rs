@@ -158,3 +158,72 @@ fn an_audit_reports_agreement_and_support_for_each_property() {
     );
     model.was_told(Support, 1, &["Holds things together."]);
 }
+
+/// A reply for each of so many calls, as a model words each otherwise.
+fn worded(calls: usize) -> Vec<String> {
+    (0..calls).map(|it| json!({ "use": format!("Wording {it}") }).to_string()).collect()
+}
+
+#[test]
+fn a_lost_journal_repeats_no_judged_record() {
+    let (project, model) = project(3, Some("model"));
+    model.on(Fill, &worded(9));
+    let nightly = format!("{EXTRACT} --incremental --out o.jsonl");
+    for _ in 0..2 {
+        project.run(&nightly).exits(0);
+        assert_eq!(project.read("o.jsonl").lines().count(), 3);
+        std::fs::remove_dir_all(project.path(".trommel")).unwrap();
+    }
+    // Now the code's part does not tell the rows apart.
+    let twin = json!({ "item": "bolt", "count": 10, "use": "Another" });
+    project.write("o.jsonl", format!("{}{twin}\n", project.read("o.jsonl")));
+    project.run(&nightly).exits(3).says("may be added again in other words");
+}
+
+#[test]
+fn a_listing_that_shifts_repeats_no_judged_record() {
+    let project = crate::repeats::project();
+    let properties =
+        json!({ "name": { "type": "string" }, "use": { "type": "string", "x-by": "model" } });
+    project.write("s.json", json!({ "properties": properties }).to_string());
+    Script::new(&project).on(Fill, &worded(7));
+    for pages in [["<li>c<li>b", "<li>a"], ["<li>d<li>c", "<li>b<li>a"]] {
+        for (file, items) in ["1.html", "2.html"].into_iter().zip(pages) {
+            project.write(file, format!("<html><ul>{items}</ul>"));
+        }
+        let job = "1.html 2.html --schema s.json --extractor strict.wasm --incremental";
+        project.run(&format!("extract {job} --out o.jsonl")).exits(0);
+    }
+    assert_eq!(project.read("o.jsonl").lines().count(), 4);
+}
+
+#[test]
+fn a_first_judged_field_needs_no_new_code() {
+    let (project, model) = project(3, Some("model"));
+    let wider = project.read("stock.json");
+    project.write("stock.json", stock::SCHEMA).run(EXTRACT).exits(0);
+    assert_eq!(project.write("stock.json", wider).run(EXTRACT).exits(0).records(), completed(3));
+    assert_eq!(model.prompts(Write).len(), 1);
+}
+
+#[test]
+fn a_direct_reading_of_a_list_that_was_cut_needs_attention() {
+    let project = Project::new();
+    let items =
+        |count| (0..count).map(|it| json!({ "name": format!("item-{it}") })).collect::<Value>();
+    let name = json!({ "type": "string" });
+    let schema =
+        json!({ "properties": { "name": name, "alias": { "$ref": "#/properties/name" } } });
+    project.write("s.json", schema.to_string());
+    let model = Script::new(&project);
+    model.on(Fill, &[json!({ "records": items(20) }).to_string()]);
+    for (count, exit) in [(20, 0), (2000, 3)] {
+        let prose = "We sell fine things. ".repeat(200);
+        project.write(
+            "a.html",
+            format!("<html><p>{prose}<script>var all = {}</script>", items(count)),
+        );
+        project.run("extract a.html --direct --schema s.json").exits(exit);
+    }
+    model.was_told(Fill, 1, &["#/properties/records/items/properties/name"]);
+}

@@ -259,3 +259,28 @@ fn a_cheaper_model_does_the_reading_and_its_price_is_counted() {
         provider.asked()[0].tokens as f64 / 1000.0
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_too_a_command_ends_with_the_run() {
+    let project = Project::new();
+    project
+        .write("a.log", "a\n")
+        .write("model.sh", "cat >prompt; sleep 600 & echo $! >pid; kill -KILL $(cat run); wait");
+    let trommel = project.command("");
+    let program = shlex::try_quote(trommel.get_program().to_str().unwrap()).unwrap();
+    // Without the hang-up that the end of the terminal would send.
+    let line = format!(
+        "trap '' HUP; echo $$ >run; exec {program} extract a.log --fields a --direct --model 'exec:sh model.sh'"
+    );
+    std::process::Command::new("script")
+        .args(["--quiet", "--command", &line, "/dev/null"])
+        .current_dir(project.path(""))
+        .env_clear()
+        .envs(trommel.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .output()
+        .unwrap();
+    let command_line = format!("/proc/{}/cmdline", project.read("pid").trim());
+    let mut pauses = (0..600).map(|_| std::thread::sleep(std::time::Duration::from_millis(100)));
+    assert!(pauses.any(|()| std::fs::read(&command_line).unwrap_or_default().is_empty()));
+}

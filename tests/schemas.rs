@@ -159,3 +159,16 @@ fn a_format_is_asserted_or_else_said_to_be_ignored() {
     assert_eq!(ran.records(), [json!({ "ip": "::1" })]);
     assert_eq!(ran.says("the format `path` is not known").stderr.matches("not known").count(), 1);
 }
+
+#[test]
+fn a_union_of_types_is_not_taken_for_choices() {
+    let project = Project::new();
+    project.write("a.log", "a\n");
+    for kind in ["number|null", "float | None", "int|float", "enum(new|used)"] {
+        project.run(&format!("extract a.log --fields 'a:{kind}'")).exits(2).says("A `?` after any");
+    }
+    project
+        .run("extract a.log --fields 'a:text|image|none' --frozen")
+        .exits(1)
+        .says("no extractor");
+}

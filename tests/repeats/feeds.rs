@@ -66,3 +66,31 @@ fn a_date_without_a_time_stands_for_its_whole_day() {
         .exits(0);
     assert_eq!(names(&project, "o.jsonl"), "b");
 }
+
+#[test]
+fn a_later_entry_with_the_link_and_the_day_of_another_is_new() {
+    let project = project();
+    for (title, text) in [("dwon", "one"), ("down", "one"), ("slow", "two")] {
+        let rest = format!(
+            "<link>http://a.test/</link><pubDate>2025-03-03</pubDate><description>{text}</description>"
+        );
+        night(project.write("f.xml", feed(&[(title, &rest)])), "o.db", &format!("f.xml {STRICT}"))
+            .exits(0);
+    }
+    assert_eq!(names(&project, "o.db"), "down slow");
+}
+
+#[test]
+fn a_feed_that_changes_its_title_has_no_changed_entry() {
+    let (project, site) = (project(), Site::start());
+    for title in ["Inbox (1)", "Inbox (2)"] {
+        let feed = feed(&[("a", "<guid>1</guid>")]).replace("News", title);
+        site.serve("/f.xml?token=MADEUP0001", Reply::ok("text/xml", feed));
+        night(&project, "o.db", &format!("{} {STRICT}", site.url("/f.xml?token=MADEUP0001")))
+            .exits(0);
+    }
+    assert_eq!(
+        (names(&project, "o.db"), &project.read_json("report.json")["unchanged"]),
+        ("a".into(), &1.into())
+    );
+}

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use trommel_error::clip;
+use unicode_width::UnicodeWidthStr;
 
 const CELL_CHARS: usize = 32;
 
@@ -19,11 +20,11 @@ pub(crate) fn table(records: &[Value]) -> String {
     for name in first.keys() {
         let cells: Vec<_> =
             [name.clone()].into_iter().chain(records.iter().map(|it| cell(&it[name]))).collect();
-        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        let width = cells.iter().map(|cell| cell.width()).max().unwrap_or(0);
         lines
             .iter_mut()
             .zip(cells)
-            .for_each(|(line, cell)| line.extend([format!("{cell:width$}  ")]));
+            .for_each(|(line, cell)| line.extend([&*cell, &" ".repeat(width - cell.width() + 2)]));
     }
     lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }

@@ -29,7 +29,9 @@ impl Strict {
     fn of(schema: &Value) -> Option<Self> {
         let mut builder = Builder::default();
         let schema = builder.convert(&inlined(schema)?)?;
-        let fits = schema["type"] == "object" && builder.unions <= MAX_UNIONS;
+        // In a union, a null that one option needs could not be told from another's padding.
+        let is_clear = builder.padded.iter().all(|path| !builder.nullable.contains(path));
+        let fits = schema["type"] == "object" && builder.unions <= MAX_UNIONS && is_clear;
         fits.then_some(Self { schema, padded: builder.padded })
     }
 
@@ -61,6 +63,8 @@ fn remove_nulls(value: &mut Value, path: &[String]) -> usize {
 struct Builder {
     path: Vec<String>,
     padded: Vec<Vec<String>>,
+    /// The required properties that take null.
+    nullable: Vec<Vec<String>>,
     unions: usize,
 }
 
@@ -136,7 +140,10 @@ impl Builder {
         for (name, property) in schema["properties"].as_object()? {
             self.path.push(name.clone());
             let mut strict = self.convert(property)?;
-            if !required.is_some_and(|names| names.contains(&json!(name))) && !takes_null(&strict) {
+            let is_required = required.is_some_and(|names| names.contains(&json!(name)));
+            if is_required && takes_null(&strict) {
+                self.nullable.push(self.path.clone());
+            } else if !is_required && !takes_null(&strict) {
                 self.padded.push(self.path.clone());
                 strict = self.union(vec![strict, json!({ "type": "null" })]);
             }
@@ -246,6 +253,10 @@ mod tests {
             json!({ "type": "object", "properties": {}, "additionalProperties": true }),
             json!({ "type": "array" }),
             json!({ "enum": [[1]] }),
+            json!({ "anyOf": [
+                { "$ref": "#/$defs/Tag" },
+                { "properties": { "name": { "type": "null" } }, "required": ["name"] },
+            ] }),
         ] {
             assert!(Strict::of(&with_property(property.clone())).is_none(), "{property}");
         }

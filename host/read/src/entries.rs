@@ -5,7 +5,7 @@ use std::char::REPLACEMENT_CHARACTER;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use trommel_error::{MASK, counted};
 use trommel_text::Labels;
 
@@ -15,6 +15,8 @@ use crate::document::Document;
 use crate::event::Gap;
 use crate::feed::{self, Entry, Feed};
 use crate::reader::{Ending, Reader, Reading};
+
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Entries;
 
@@ -117,9 +119,11 @@ fn send(
             let exact = short_hash(serde_json::to_string(&plain)?.as_bytes());
             let lasting = lasting_names(&plain, entry.id != entry.plain_id, feed);
             let text = json(&plain)?;
+            // A feed's title may count its entries, which is no change to any.
+            let own = json(&Entry { feed: None, ..plain })?;
             let key = lasting.first().cloned().unwrap_or_else(|| name(entry, feed, exact));
             provenance.names = Some(Box::new(Names {
-                content: short_hash(text.as_bytes()),
+                content: short_hash(own.as_bytes()),
                 former_content: short_hash(feed::without_extra(&text).unwrap_or(text).as_bytes()),
                 exact: format!("{exact:016x}"),
                 lasting,
@@ -136,17 +140,29 @@ fn send(
 }
 
 /// An entry with an id of its own is the same while its date or its title is. One that has only a
-/// link is the same while its date is, or its title if it has no date. Nothing tells an edit from
-/// a new entry among those that share an id, unless it is only to `extra`.
+/// link is the same while its time is, or its title if it has no date; a mere day needs its title or
+/// its text too. Nothing tells an edit from a new entry among those that share an id, unless it is
+/// only to `extra`.
 fn lasting_names(entry: &Entry, shares_id: bool, feed: &Provenance) -> Vec<String> {
-    let by = |part: Value| name(entry, feed, short_hash(part.to_string().as_bytes()));
-    let (by_date, by_title) = (by(json!(entry.published)), by(json!([entry.title])));
-    match (entry.is_known_by_link, entry.published) {
-        _ if shares_id => vec![by(json!(Entry { extra: Default::default(), ..entry.clone() }))],
-        (false, _) if entry.title.is_some() => vec![by_date, by_title],
-        (true, None) => vec![by_title],
-        _ => vec![by_date],
-    }
+    let (date, title) = (entry.published, &entry.title);
+    let text = entry.summary.as_ref().or(entry.content.as_ref());
+    let parts = match (entry.is_known_by_link, date) {
+        _ if shares_id => {
+            vec![json!(Entry { extra: Default::default(), feed: None, ..entry.clone() })]
+        }
+        (false, _) if title.is_some() => vec![json!(date), json!([title])],
+        (true, None) => vec![json!([title])],
+        (true, Some(day)) if is_day(day) => {
+            [json!([day, title])].into_iter().chain(text.map(|it| json!([day, [it]]))).collect()
+        }
+        _ => vec![json!(date)],
+    };
+    let parts: Vec<_> = parts.iter().map(|it| short_hash(it.to_string().as_bytes())).collect();
+    // With a token, a feed's title may change for as long as that does not.
+    let by_address = |part| format!("{}#{}#{part:016x}", feed.key, entry.plain_id);
+    let mut names: Vec<_> = parts.iter().map(|part| name(entry, feed, *part)).collect();
+    names.extend(parts.iter().map(by_address).filter(|it| !names.contains(it)).collect::<Vec<_>>());
+    names
 }
 
 /// A feed whose address holds a token is known by the rest of that, and by its title.
@@ -162,7 +178,10 @@ fn name(entry: &Entry, feed: &Provenance, distinction: u64) -> String {
 }
 
 /// Midnight is what a date without a time reads as, and stands for all of that day.
+fn is_day(date: Timestamp) -> bool {
+    date.as_second() % DAY.as_secs() == 0
+}
+
 fn may_be_since(date: Timestamp, since: Timestamp) -> bool {
-    const DAY: SignedDuration = SignedDuration::from_hours(24);
-    date >= since || (date.as_second() % DAY.as_secs() == 0 && since.duration_since(date) < DAY)
+    date >= since || (is_day(date) && since.duration_since(date) < DAY)
 }

@@ -101,6 +101,12 @@ impl Schema {
         self.part(|field| names.iter().all(|name| name.as_ref() != field.name), true)
     }
 
+    /// The same for schemas that ask the same of all but these fields, be there any or none.
+    pub fn hash_without(&self, names: &[String]) -> String {
+        let kept: Vec<_> = self.fields().iter().filter(|it| !names.contains(&it.name)).collect();
+        content_hash(&part::project(&self.0.outline, &kept, true))
+    }
+
     fn part(&self, keep: impl Fn(&Field) -> bool, keep_extras: bool) -> Result<Self> {
         let kept: Vec<_> = self.fields().iter().filter(|field| keep(field)).collect();
         if kept.len() == self.fields().len() {

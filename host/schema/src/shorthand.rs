@@ -6,7 +6,8 @@ use trommel_error::{Hint, hinted};
 
 const EXAMPLE: &str = "write it like `--fields 'title, price:number, tags:list, note?'`";
 const TYPES: &str = "the types are text, integer, number, bool, list, date, datetime, url and ip; \
-                     a list of one, as `list[number]`; or choices, as `new|used`";
+                     a list of one, as `list[number]`; or choices, as `new|used`. \
+                     A `?` after any allows null";
 
 /// The JSON Schema that `shorthand` stands for.
 pub(crate) fn expand(shorthand: &str) -> Result<Value> {
@@ -103,7 +104,16 @@ fn schema_of(kind: &str) -> Option<Value> {
         for choice in kind.split('|').map(str::trim) {
             (!choice.is_empty() && !choices.contains(&choice)).then(|| choices.push(choice))?;
         }
-        return Some(json!({ "type": "string", "enum": choices }));
+        // These are a union as Python writes it, or an `enum(a|b)`.
+        let is_null = |it: &str| ["null", "none"].contains(&&*it.to_lowercase());
+        let types = || choices.iter().filter(|it| !is_null(it)).map(|it| schema_of(it));
+        let is_number = |it: Option<Value>| {
+            it.is_some_and(|it| it["type"] == "integer" || it["type"] == "number")
+        };
+        let is_nullable = types().count() == 1 && types().all(|it| it.is_some());
+        let is_split = choices.iter().any(|it| it.contains('(') != it.contains(')'));
+        return (!is_nullable && !types().all(is_number) && !is_split)
+            .then(|| json!({ "type": "string", "enum": choices }));
     }
     Some(match &*kind.to_ascii_lowercase() {
         "text" | "string" | "str" => json!({ "type": "string" }),

@@ -54,6 +54,19 @@ fn has_body(entry: &str) -> bool {
     entry["summary"].is_string() || entry["content"].is_string()
 }
 
+/// Makes the references into a record's schema lead to where that stands in a list's.
+fn redirect_references(schema: &mut Value) {
+    let is_moved = |to: &&str| to.is_empty() || to.starts_with("/properties");
+    if let Some(to) = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#')).filter(is_moved) {
+        schema["$ref"] = format!("#/properties/records/items{to}").into();
+    }
+    match schema {
+        Value::Object(members) => members.values_mut().for_each(redirect_references),
+        Value::Array(items) => items.iter_mut().for_each(redirect_references),
+        _ => {}
+    }
+}
+
 impl Shown {
     pub(super) fn is_cut(&self) -> bool {
         self.content.cut
@@ -147,7 +160,21 @@ impl Form {
             }
         }
         list["properties"]["records"] = json!({ "type": "array", "items": record });
+        redirect_references(&mut list);
         list
+    }
+
+    /// Whether `answer` takes its many records from data in the page that was cut short.
+    pub(super) fn is_from_cut_data(&self, task: &Task, answer: &Value) -> bool {
+        const MANY: usize = 10;
+        let Some(seen) = task.input.content.before_cut_data().filter(|_| self.finds_records) else {
+            return false;
+        };
+        let is_unseen = |record: &&Value| {
+            let texts = record.as_object().into_iter().flatten().filter_map(|(_, it)| it.as_str());
+            texts.clone().next().is_some() && !texts.into_iter().any(|it| seen.contains(it))
+        };
+        answer["records"].as_array().into_iter().flatten().filter(is_unseen).count() >= MANY
     }
 
     /// The answer in `reply`, if it completes `task`; otherwise what to tell the model.

@@ -110,17 +110,20 @@ impl Judge {
             }
             answers.insert(key.clone(), kept.ok_or_else(String::new));
         }
-        let is_cut = |tasks: &[(String, Task)]| tasks.iter().any(|(_, task)| task.input.is_cut());
-        if let Some((row, _)) = window.rows().zip(&tasks).find(|(_, tasks)| is_cut(tasks)) {
+        self.warn_of_teasers(&open);
+        self.project(&form, &open, window.bytes());
+        answers.extend(self.ask_all(&form, open).await?);
+        let is_cut = |(key, task): &(String, Task)| {
+            task.input.is_cut()
+                || answers[key].as_ref().is_ok_and(|it| form.is_from_cut_data(task, it))
+        };
+        if let Some((row, _)) = window.rows().zip(&tasks).find(|(_, it)| it.iter().any(is_cut)) {
             self.host.warn(format!(
                 "`{}` is too long for the model, which judges it by a part",
                 row.origin()
             ));
             report.flag("inputs that were cut for the model");
         }
-        self.warn_of_teasers(&open);
-        self.project(&form, &open, window.bytes());
-        answers.extend(self.ask_all(&form, open).await?);
         if answers.values().any(Result::is_ok) {
             self.host.run.journal().memo(JUDGES).put(self.schema.hash(), &judge.into()).await?;
         }

@@ -128,6 +128,24 @@ impl Committer {
         self.store.job.describe(json!(rerun)).await
     }
 
+    /// Prepares for records of which only the fields `by_code` come out the same each time.
+    pub(crate) fn begin_judged(
+        &mut self,
+        kind: Kind,
+        by_code: Vec<String>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let Some(incremental) = &mut self.incremental else { return Ok(()) };
+        if explain(incremental.begin_judged(&mut self.store, kind, by_code), &self.store.output)? {
+            self.host.warn(
+                "the output's rows are known only by what a model wrote, so they may be added again in other words\n\
+                 hint: with `--key`, a record finds its row",
+            );
+            report.flag("judged records that may be repeated");
+        }
+        Ok(())
+    }
+
     /// `batch` without the inputs that need no work.
     pub(crate) async fn filter(&mut self, kind: Kind, batch: Box<Batch>) -> Result<Box<Batch>> {
         match &mut self.incremental {

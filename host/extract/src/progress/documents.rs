@@ -197,8 +197,11 @@ fn add_unwritten(
     lines: &str,
     outdated: Vec<u64>,
 ) -> Result<Vec<u64>> {
-    let records: Vec<_> =
-        lines.split_inclusive('\n').map(|line| (line, memory.forms(line))).collect();
+    // The items of a listing are judged anew whenever it shifts.
+    let twins = memory.twins.as_ref().filter(|_| lines.lines().count() > 1);
+    let forms =
+        |line| [memory.forms(line), Vec::from_iter(twins.and_then(|it| it.of(line)))].concat();
+    let records: Vec<_> = lines.split_inclusive('\n').map(|line| (line, forms(line))).collect();
     let current: HashSet<u64> = records.iter().flat_map(|(_, forms)| forms).copied().collect();
     let mut outdated: VecDeque<u64> =
         outdated.into_iter().filter(|it| !current.contains(it)).collect();

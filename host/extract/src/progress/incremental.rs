@@ -18,6 +18,7 @@ use super::records::with_origin;
 use super::rows::{Rows, parse_key};
 use super::state::State;
 use super::store::{REDONE, Store};
+use super::twins::Twins;
 use super::upgrade::upgrade;
 use crate::pipeline::BatchResult;
 use crate::{Host, Report};
@@ -127,8 +128,7 @@ impl Incremental {
     ) -> Result<Vec<String>> {
         let memory = &mut self.memory;
         let fields: Vec<_> = schema.fields().iter().map(|field| field.name.clone()).collect();
-        // Otherwise the sink itself finds a record's row, by its key or its input.
-        let compares = memory.state.key.is_none() && (kind.is_rows() || !store.sink.keeps_inputs());
+        let compares = compares(memory, store, kind);
         if let Some(position) = self.unaccounted.filter(|_| compares) {
             // Any other field in the output is one that the schema has dropped.
             let is_closed = schema.json()["additionalProperties"] == false;
@@ -146,6 +146,22 @@ impl Incremental {
         memory.state.shapes.retain(|shape| *shape != kept);
         memory.state.shapes.splice(..0, (!kept.is_empty()).then_some(kept));
         Ok(added)
+    }
+
+    /// Learns the rows by their fields `by_code`, as the others are judged. Says whether records
+    /// may be added that the output has in another wording.
+    pub(super) fn begin_judged(
+        &mut self,
+        store: &mut Store,
+        kind: Kind,
+        by_code: Vec<String>,
+    ) -> Result<bool> {
+        let is_forgotten = self.unaccounted.is_some();
+        if !compares(&self.memory, store, kind) || !(is_forgotten || kind.is_page()) {
+            return Ok(false);
+        }
+        self.memory.twins = Some(Twins::of_output(store, by_code)?).filter(Twins::are_distinct);
+        Ok(is_forgotten && self.memory.twins.is_none())
     }
 
     /// Forgets the failures of the last `--redo`, as this one meets them again.
@@ -296,6 +312,11 @@ impl Incremental {
         self.memory.state.has_output |= store.sink.changes().added > 0;
         Ok(json!(self.memory.state))
     }
+}
+
+/// Whether a record's row is found by its values. Otherwise the sink finds it, by its key or input.
+fn compares(memory: &Memory, store: &Store, kind: Kind) -> bool {
+    memory.state.key.is_none() && (kind.is_rows() || !store.sink.keeps_inputs())
 }
 
 /// The way from the output's folder to the root. For a server, that is the root's whole path.

@@ -10,10 +10,15 @@ use trommel_sink::{Multiset, Respelling, fingerprint, key_hash};
 use super::shapes::ShapeFinder;
 use super::state::State;
 use super::store::Store;
+use super::twins::Twins;
 
 pub(super) struct Memory {
     pub state: State,
     pub log: HashLog,
+    /// Set if records have judged fields, and the code's part tells the output's rows apart.
+    pub twins: Option<Twins>,
+    /// This run has taken over rows that the journal did not know.
+    has_adopted: bool,
     /// Set if a plain run's rows come back in another spelling.
     respelling: Option<Respelling>,
     /// The fingerprints of the loose records, once they are needed.
@@ -29,6 +34,8 @@ impl Memory {
         Self {
             state,
             log,
+            twins: None,
+            has_adopted: false,
             respelling: store.sink.respelling(),
             loose: None,
             scanned: None,
@@ -51,6 +58,7 @@ impl Memory {
             self.remember_loose(fingerprint(record, only))
         })?;
         shapes.add_to(&mut self.state);
+        self.has_adopted = true;
         Ok(())
     }
 
@@ -106,7 +114,8 @@ impl Memory {
         let shapes = self.state.shapes.iter().chain(&self.state.guessed_shapes);
         let earlier = shapes.map(|shape| fingerprint(record, Some(shape)));
         let respelt = self.respelling.iter().map(|it| it.fingerprint(record));
-        std::iter::once(fingerprint(record, None)).chain(earlier).chain(respelt).collect()
+        let twin = self.twins.iter().filter(|_| self.has_adopted).filter_map(|it| it.of(record));
+        [fingerprint(record, None)].into_iter().chain(earlier).chain(respelt).chain(twin).collect()
     }
 
     /// The row of the output that a redone `record` is a form of. No row is found twice.

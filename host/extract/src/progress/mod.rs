@@ -16,6 +16,7 @@ mod rows;
 mod shapes;
 mod state;
 mod store;
+mod twins;
 mod upgrade;
 
 pub(crate) use self::committer::Committer;

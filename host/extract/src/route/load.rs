@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use trommel_compile::Language;
 use trommel_schema::Schema;
 
-use crate::author::{code_part, judged_fields};
+use crate::author::judged_fields;
 use crate::folder::read_text;
 use crate::{Author, Folder, Host, Manifest, Target, Version, target};
 
@@ -93,15 +93,16 @@ async fn from_folder(host: &Host, folder: &Folder, wanted: &Schema) -> Result<Op
 
 impl Version {
     /// Whether `schema` asks the same of the code as the version's own.
-    pub(crate) fn suits(&self, schema: &Schema) -> Result<bool> {
-        let part = |schema| code_part(schema, &judged_fields(schema, &self.manifest.judged));
-        Ok(self.schema.hash() == schema.hash()
-            || part(&self.schema)?.hash() == part(schema)?.hash())
+    pub(crate) fn suits(&self, schema: &Schema) -> bool {
+        let [old, new] = [&self.schema, schema].map(|it| judged_fields(it, &self.manifest.judged));
+        let has_judged = !old.is_empty() || !new.is_empty();
+        self.schema.hash() == schema.hash()
+            || (has_judged && self.schema.hash_without(&old) == schema.hash_without(&new))
     }
 
     /// Takes `schema` for its own, and forgets what was learnt under one that asked for other records.
     pub(crate) fn move_to(&mut self, schema: &Schema) -> Result<()> {
-        if !self.suits(schema)? {
+        if !self.suits(schema) {
             self.examples.clear();
             self.manifest.profile = None;
         }

@@ -86,6 +86,12 @@ impl Driver {
         }
         let route = &self.supervisor.route;
         (report.extractor, report.judged) = (route.target.name(), route.judged());
+        let is_direct = matches!(route.code, Code::Direct);
+        if is_direct || !report.judged.is_empty() {
+            let fields = route.schema.fields().iter().map(|field| field.name.clone());
+            let by_code = fields.filter(|it| !is_direct && !report.judged.contains(it)).collect();
+            self.committer.lock().await.begin_judged(route.kind, by_code, report)?;
+        }
         // With no code there was nothing new to write it from, and nothing can be retried.
         let (extractor, mut retries) = (route.hash(), false);
         if self.scope != Scope::Retry

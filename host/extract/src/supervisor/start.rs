@@ -124,7 +124,7 @@ impl Supervisor {
         };
         let reason = "the schema changed";
         let is_persons = old.manifest.author == Author::Person;
-        if old.suits(&self.route.schema)? || (is_persons && !self.can_write()) {
+        if old.suits(&self.route.schema) || (is_persons && !self.can_write()) {
             return self.keep_code_for_new_schema(reason);
         }
         let unchanged = |name: &str| {

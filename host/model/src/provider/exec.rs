@@ -8,6 +8,8 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
+#[cfg(unix)]
+use super::watchdog::Watchdog;
 use super::{Call, Draft, Failure, MAX_REPLY_BYTES};
 use crate::Settings;
 
@@ -60,15 +62,17 @@ impl Exec {
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
         let mut command = Command::new(shell);
         #[cfg(unix)]
-        let _watchdog = join_watchdog(&mut command)?;
+        let mut watchdog = Watchdog::start(&mut command)?;
         let mut child = command
             .args([flag, &self.command])
             .current_dir(&self.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            .kill_on_drop(true)
+            .kill_on_drop(cfg!(not(unix)))
             .spawn()?;
+        #[cfg(unix)]
+        watchdog.tell(child.id()).await?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), stderr) = pipes.expect("all three were piped");
         let write = async move {
@@ -77,28 +81,11 @@ impl Exec {
             Ok(())
         };
         let ((), stdout, stderr) = tokio::try_join!(write, read(stdout), read(stderr))?;
-        Ok(Output { status: child.wait().await?, stdout, stderr })
+        let status = child.wait().await?;
+        #[cfg(unix)]
+        watchdog.tell(None).await?;
+        Ok(Output { status, stdout, stderr })
     }
-}
-
-/// Puts `command` in the process group of a shell that kills the group once its stdin closes, which
-/// happens when the result is dropped or trommel dies in any way.
-///
-/// Under a terminal it stays in our group, so that it can ask for a password and Ctrl-C reaches it.
-#[cfg(unix)]
-fn join_watchdog(command: &mut Command) -> io::Result<Option<tokio::process::Child>> {
-    if std::fs::File::open("/dev/tty").is_ok() {
-        return Ok(None);
-    }
-    let watchdog = Command::new("sh")
-        .args(["-c", "read _; kill -KILL 0"])
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
-    command.process_group(watchdog.id().unwrap_or_default().cast_signed());
-    Ok(Some(watchdog))
 }
 
 async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {

@@ -9,6 +9,8 @@ mod exec;
 mod failure;
 mod openai;
 mod responses;
+#[cfg(unix)]
+mod watchdog;
 
 use std::path::Path;
 

@@ -5,7 +5,7 @@ use trommel_read::split_listing;
 
 use super::focus::Focus;
 use super::json;
-use super::metadata::{metadata, script_data};
+use super::metadata::{HEADING, SCRIPTS_HEADING, metadata, script_data};
 use crate::input::{Format, Input};
 use crate::page::{Node, Page, Region};
 use crate::text::{TAG, fit, shorten};
@@ -27,6 +27,15 @@ pub struct Content {
     pub text: String,
     /// Whether anything but menus and dialogs is missing, so that absence proves nothing.
     pub cut: bool,
+}
+
+impl Content {
+    /// What a page shows, if data follows that and was shortened. Most pages have such data.
+    pub fn before_cut_data(&self) -> Option<&str> {
+        let start = self.text.find(HEADING).or_else(|| self.text.find(SCRIPTS_HEADING))?;
+        let (shown, data) = self.text.split_at(start);
+        data.contains('…').then_some(shown)
+    }
 }
 
 /// Everything that `input` shows, with its structure and links, in at most `budget` characters.

@@ -8,7 +8,8 @@ use super::rank::piece;
 use crate::page::{Node, Page, Region};
 use crate::text::{fit, shorten};
 
-const HEADING: &str = "\n\nMetadata, not shown on the page:";
+pub(super) const HEADING: &str = "\n\nMetadata, not shown on the page:";
+pub(super) const SCRIPTS_HEADING: &str = "\n\nData in its scripts:";
 /// Those after these are of related items.
 const MOST_ATTRIBUTES: usize = 12;
 
@@ -64,5 +65,5 @@ fn attributes<'a>(page: &'a Page, focus: &'a Focus) -> impl Iterator<Item = Stri
 pub(super) fn script_data(page: &Page) -> String {
     let scripts = page.nodes.iter().filter(|it| it.tag == "script" && !is_json_ld(it));
     let scripts: String = scripts.flat_map(|it| ["\n", &it.text]).collect();
-    if scripts.is_empty() { scripts } else { format!("\n\nData in its scripts:{scripts}") }
+    if scripts.is_empty() { scripts } else { format!("{SCRIPTS_HEADING}{scripts}") }
 }
