@@ -99,3 +99,21 @@ fn damage_is_said_and_stays_local() {
     echo_file("a.eml", raw, "--encoding latin1").exits(0).prints("café");
     echo_file("a.eml", "Just a note.\n", "").exits(3).says("not a mail message");
 }
+
+#[test]
+fn a_date_keeps_its_zone_and_a_subject_that_does_not_decode_is_said() {
+    for zone in ["CET", "GMT+0100", "+0100 (CET)"] {
+        let raw = format!("Date: Mon, 1 Jan 2024 10:00:00 {zone}\n\nHello\n");
+        echo_file("a.eml", raw, "").exits(0).prints("2024-01-01T09:00:00Z");
+    }
+    echo_file("a.eml", "Subject: =?utf-8?B?R3LD?=\n\nHello\n", "").exits(3).says("its subject");
+}
+
+#[test]
+fn the_folders_of_a_maildir_are_not_hidden() {
+    let project = project();
+    for folder in ["cur", ".Sent/cur", ".git"] {
+        project.write(&format!("box/{folder}/1.eml"), "From: a@a.test\nSubject: Hello\n\nHello\n");
+    }
+    assert_eq!(echo(&project, "box").exits(0).records().len(), 2);
+}

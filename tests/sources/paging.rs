@@ -207,6 +207,9 @@ fn counts_and_links_in_an_envelope_announce_a_next_page() {
         (json!({ "paging": { "next": { "link": "?after=1" } } }), "", 3),
         (json!({ "hydra:view": { "hydra:next": "?page=2" } }), "", 3),
         (json!({ "nextRecordsUrl": "/api/2" }), "", 3),
+        (json!({ "total_count": 9 }), "?per_page=1&year=2024", 3),
+        (json!({ "startAt": 0, "total": 9 }), "", 3),
+        (json!({ "dependencies": { "next": "14.1.0" } }), "", 0),
     ] {
         envelope["items"] = json!([{ "id": 1 }]);
         let site = Site::start();
@@ -221,4 +224,24 @@ fn any_next_link_of_a_listing_is_announced() {
     site.page("/shoes/1", &html("<a class=i href=/p>Boot</a><a rel=next href=/shoes/2>On</a>"));
     site.page("/p", &html("<p>A boot</p>"));
     echo(&project(), &site.url("/shoes/1 --follow .i")).exits(3).says("`--next auto`");
+}
+
+#[test]
+fn an_envelope_that_counts_its_pages_is_read_from_the_first_to_the_last() {
+    let site = Site::start();
+    for (number, ids) in [0..10, 10..20, 0..0, 20..TOTAL, 0..0].into_iter().enumerate() {
+        let items: Vec<_> = ids.map(|id| json!({ "id": id })).collect();
+        let page =
+            json!({ "items": items, "number": number, "totalPages": 4, "totalElements": TOTAL });
+        site.serve(&format!("/api?page={number}"), Reply::json(page));
+    }
+    assert_whole(&site, "/api?page={page} --items /items");
+}
+
+#[test]
+fn the_end_of_another_list_is_no_end_of_the_pages() {
+    let site = api(|_, items, next| {
+        Reply::json(json!({ "items": items, "next": next, "facets": { "has_more": false } }))
+    });
+    assert_whole(&site, "/api --items /items --next at=/next");
 }

@@ -89,10 +89,24 @@ fn each_row_that_a_step_shows_is_kept_once() {
         new IntersectionObserver(([it]) => it.isIntersecting && (row.textContent = n)).observe(row) }";
     let virtual_list = "list.style.height = '6000px'; onscroll = () => {
         const n = Math.floor(scrollY / 1000); list.innerHTML = ''; show(...[n, n + 1].filter(it => it < 6)) }; onscroll()";
-    let around = "<style>li { height: 1000px }</style><p id=back></p><button id=next>More</button>";
+    let counted = "let n = 0; show(n++, n++, n++, n++, n++); back.textContent = '5 of 6';
+        next.onclick = () => { show(n++); next.remove(); back.remove() }";
+    let round = "let n = 0; const turn = () => { list.innerHTML = ''; show(n++ % 6, n++ % 6) }; turn(); next.onclick = turn";
+    let each = "next.remove(); for (let n = 0; n < 6; n += 2) list.before(Object.assign(document.createElement('button'),
+        { textContent: 'Show', onclick() { this.onclick = null; show(n, n + 1) } }))";
+    let shadow = "const root = back.attachShadow({ mode: 'open' }); let n = 0;
+        next.onclick = () => { if (n < 6) root.innerHTML += `<li>${n++}</li><li>${n++}</li>` }";
+    let clock = "show(0, 1, 2, 3, 4, 5); let n = 0; setInterval(() => back.textContent = `Tick ${n++}`, 700)";
+    let around =
+        "<style>li { height: 1000px }</style><div id=back></div><button id=next>More</button>";
     for (script, flag) in [
         (pager, "--click button"),
         (more, "--click button"),
+        (counted, "--click button"),
+        (round, "--click button"),
+        (each, "--click button"),
+        (shadow, "--click button"),
+        (clock, "--scroll"),
         (lazy, "--scroll"),
         (virtual_list, "--scroll"),
     ] {

@@ -97,6 +97,8 @@ fn any_table_reads_back_however_it_is_written() {
 fn a_header_that_names_few_columns_costs_no_row() {
     let expected = json!([{ "name": "Ada", "age": "7", "column_3": "a", "column_4": "b" }]);
     assert_eq!(rows("a.csv", "name,age,,\nAda,7,a,b\n", ""), expected);
+    assert_eq!(rows("a.csv", "Sales,May,,\nitem,9,10,11\nboot,1,2,3\n", "")[0]["item"], "boot");
+    assert_eq!(rows("a.csv", "For:,Acme,\nitem,n,sum\nboot,1,2\n", "")[0]["item"], "boot");
     assert_eq!(rows("a.csv", "Sales,May,,\na,b,c,d\n1,2,3,4\n", "")[0]["d"], "4");
 }
 

@@ -50,6 +50,11 @@ fn one_sheet(rows: &[&str], merged: &[&str]) -> Vec<u8> {
 }
 
 fn ods() -> Vec<u8> {
+    ods_with("")
+}
+
+/// With one more row, of these `cells`.
+fn ods_with(cells: &str) -> Vec<u8> {
     let cell = |text: &str, spans: &str| {
         format!(
             "<table:table-cell office:value-type='string' {spans}><text:p>{text}</text:p></table:table-cell>"
@@ -64,6 +69,7 @@ fn ods() -> Vec<u8> {
         ["shed", "item", "counted"].map(|name| cell(name, "")).concat(),
         cell("North", "table:number-rows-spanned='2'") + &cell("Rope", "") + &date("2024-03-01"),
         format!("<table:covered-table-cell/>{}{}", cell("Tar", ""), date("2024-02-29T00:00:00")),
+        cells.into(),
     ];
     let rows = rows.map(|row| format!("<table:table-row>{row}</table:table-row>")).concat();
     let spaces = ["office", "table", "text"]
@@ -168,4 +174,11 @@ fn the_lock_of_an_open_workbook_is_no_source() {
 fn a_date_in_an_east_asian_format_is_a_date() {
     let ran = echo_file("a.xlsx", one_sheet(&["a|b", "@45352|年45352"], &[]), "").exits(0);
     assert_eq!(values(&ran), [json!({ "a": "2024-03-01", "b": "2024-03-01" })]);
+}
+
+#[test]
+fn an_error_in_an_ods_file_is_shown() {
+    let cell = r#"<table:table-cell office:value-type="string" office:string-value="" xmlns:c="urn:c"
+        c:value-type="error"><text:p>#DIV/0!</text:p></table:table-cell>"#;
+    assert_eq!(values(&echo_file("a.ods", ods_with(cell), "").exits(0))[2]["shed"], "#DIV/0!");
 }

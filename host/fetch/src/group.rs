@@ -122,7 +122,9 @@ fn folder(name: &str, path: &Path, access: &Access) -> Group {
             // Office hides a lock beside each document that is open.
             let is_hidden =
                 matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..]);
-            entry.depth() == 0 || !is_hidden
+            // A Maildir keeps its other folders as `.Sent` and so on.
+            let is_mail = || entry.file_type().is_dir() && entry.path().join("cur").is_dir();
+            entry.depth() == 0 || !is_hidden || is_mail()
         });
     let members: Vec<_> = entries
         .filter_map(|entry| match entry {

@@ -46,6 +46,8 @@ impl Cookies {
         else {
             return None;
         };
+        // Python writes none for a session's cookie.
+        let expiry = if expiry.is_empty() { "0" } else { expiry };
         let expiry = Duration::try_from_secs_f64(expiry.parse::<f64>().ok()?.max(0.0)).ok()?;
         if !expiry.is_zero() && SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| expiry < now) {
             return Some(false);

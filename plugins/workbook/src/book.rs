@@ -11,8 +11,7 @@ use crate::value::Texts;
 pub(crate) enum Book<'a> {
     Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>),
     Xls(Box<Xls<Cursor<&'a [u8]>>>),
-    /// With each sheet's name and merged cells.
-    Ods(Box<Ods<Cursor<&'a [u8]>>>, Vec<(String, Vec<Dimensions>)>),
+    Ods(Box<Ods<Cursor<&'a [u8]>>>, Vec<(String, ods::Extras)>),
 }
 
 pub(crate) struct Sheet {
@@ -37,7 +36,7 @@ impl<'a> Book<'a> {
             },
             Err(_) if !bytes.starts_with(b"PK") => bail!("it is not a workbook"),
             Err(error) => match Ods::new(cursor()) {
-                Ok(book) => return Ok(Self::Ods(book.into(), ods::merged(bytes)?)),
+                Ok(book) => return Ok(Self::Ods(book.into(), ods::extras(bytes)?)),
                 Err(OdsError::Password) => bail!(LOCKED),
                 Err(OdsError::FileNotFound("mimetype")) => error.to_string(),
                 Err(error) => error.to_string(),
@@ -67,10 +66,12 @@ impl<'a> Book<'a> {
                 put_all(book.worksheet_range(name)?);
                 book.merge_cells_by_sheet_name(name)?
             }
-            Self::Ods(book, merged) => {
+            Self::Ods(book, extras) => {
                 put_all(book.worksheet_range(name)?);
-                let own = merged.iter().find(|(sheet, _)| sheet == name);
-                own.map(|(_, merged)| merged.clone()).unwrap_or_default()
+                let own = extras.iter().find(|(sheet, _)| sheet == name);
+                let ods::Extras { merged, errors } = own.map(|it| it.1.clone()).unwrap_or_default();
+                errors.into_iter().for_each(|(place, text)| texts.put(place, &Data::String(text)));
+                merged
             }
             Self::Xlsx(book) => {
                 // Cell by cell, as a range is as large as its furthest cell makes it.

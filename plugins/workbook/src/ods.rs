@@ -1,4 +1,4 @@
-//! The merged cells of an .ods file, which calamine does not tell.
+//! The merged cells and the errors of an .ods file, which calamine does not tell.
 
 use std::io::{Cursor, read_to_string};
 
@@ -9,10 +9,17 @@ use zip::ZipArchive;
 
 const TABLE: &str = "urn:oasis:names:tc:opendocument:xmlns:table:1.0";
 
-/// Each sheet's name and merged cells.
-pub(crate) fn merged(bytes: &[u8]) -> Result<Vec<(String, Vec<Dimensions>)>> {
+#[derive(Clone, Default)]
+pub(crate) struct Extras {
+    pub merged: Vec<Dimensions>,
+    /// Each place, with the text that it shows.
+    pub errors: Vec<((u32, u32), String)>,
+}
+
+/// By the name of their sheet.
+pub(crate) fn extras(bytes: &[u8]) -> Result<Vec<(String, Extras)>> {
     let xml = read_to_string(ZipArchive::new(Cursor::new(bytes))?.by_name("content.xml")?)?;
-    if !xml.contains("-spanned") {
+    if !xml.contains("-spanned") && !xml.contains(r#"value-type="error""#) {
         return Ok(Vec::new());
     }
     let document = roxmltree::Document::parse(&xml)?;
@@ -21,11 +28,11 @@ pub(crate) fn merged(bytes: &[u8]) -> Result<Vec<(String, Vec<Dimensions>)>> {
     Ok(sheets.map(|sheet| (name(sheet), of_sheet(sheet))).collect())
 }
 
-fn of_sheet(sheet: Node<'_, '_>) -> Vec<Dimensions> {
+fn of_sheet(sheet: Node<'_, '_>) -> Extras {
     let count = |node: Node<'_, '_>, name: &str| {
         node.attribute((TABLE, name)).and_then(|it| it.parse().ok()).unwrap_or(1_u32).max(1)
     };
-    let (mut merged, mut top) = (Vec::new(), 0_u32);
+    let (mut merged, mut errors, mut top) = (Vec::new(), Vec::new(), 0_u32);
     for row in sheet.descendants().filter(|node| node.has_tag_name((TABLE, "table-row"))) {
         let mut left = 0_u32;
         for cell in row.children().filter(Node::is_element) {
@@ -34,9 +41,13 @@ fn of_sheet(sheet: Node<'_, '_>) -> Vec<Dimensions> {
             if (bottom, right) != (top, left) {
                 merged.push(Dimensions::new((top, left), (bottom, right)));
             }
+            if cell.attributes().any(|it| (it.name(), it.value()) == ("value-type", "error")) {
+                let shown = cell.descendants().filter(Node::is_text).filter_map(|it| it.text());
+                errors.push(((top, left), shown.collect()));
+            }
             left = left.saturating_add(count(cell, "number-columns-repeated"));
         }
         top = top.saturating_add(count(row, "number-rows-repeated"));
     }
-    merged
+    Extras { merged, errors }
 }

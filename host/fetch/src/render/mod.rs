@@ -6,6 +6,7 @@
 mod browser;
 mod connection;
 mod requests;
+mod steps;
 mod tab;
 
 use std::io::Read;

@@ -1,6 +1,5 @@
 //! One page in the browser, from its address to its HTML.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -16,10 +15,11 @@ use trommel_net::Url;
 use super::Render;
 use super::browser::Browser;
 use super::requests::Requests;
+use super::steps::Steps;
 use crate::http::PAGE_BYTES;
 
 const SCRIPT: &str = include_str!("page.js");
-const POLL: Duration = Duration::from_millis(100);
+pub(super) const POLL: Duration = Duration::from_millis(100);
 /// A page has settled when it has neither changed nor waited for a request for this long.
 const QUIET: Duration = Duration::from_millis(400);
 /// The same for one that shows next to nothing, or nothing new, as a timer may be about to fill it.
@@ -28,8 +28,6 @@ const QUIET_IF_EMPTY: Duration = Duration::from_millis(2000);
 const RESTLESS: Duration = Duration::from_secs(10);
 /// For loading, for what is awaited to appear, and for each question.
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MOST_STEPS: usize = 500;
-const STEPS_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 pub(super) struct Tab<'a> {
     browser: &'a Browser,
@@ -45,11 +43,11 @@ pub(super) struct Shown {
 }
 
 #[derive(Default, Deserialize, PartialEq)]
-struct Look {
+pub(super) struct Look {
     is_loaded: bool,
     is_awaited: bool,
-    elements: usize,
-    lines: Vec<i32>,
+    pub elements: usize,
+    pub lines: Vec<i32>,
 }
 
 impl<'a> Tab<'a> {
@@ -75,7 +73,11 @@ impl<'a> Tab<'a> {
     }
 
     /// Calls a function of `page.js`.
-    async fn ask<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<T> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        argument: Value,
+    ) -> Result<T> {
         let expression =
             format!("{}.{function}({argument})", SCRIPT.trim_end().trim_end_matches(';'));
         let mut answer = self
@@ -140,9 +142,9 @@ impl<'a> Tab<'a> {
         let wait = render.wait.as_deref();
         let look = self.settle(wait, requests, |it| quiet(wait.is_none() && it.lines.len() < 3));
         let look = look.await?;
-        let (earlier, missing) = self.take_steps(look, render, requests).await?;
+        let Steps { earlier, last, missing } = self.take_steps(look, render, requests).await?;
         let (url, html): (Url, Option<String>) =
-            self.ask("take", json!([earlier, PAGE_BYTES])).await?;
+            self.ask("take", json!([earlier, last, PAGE_BYTES])).await?;
         if !matches!(url.scheme(), "http" | "https") {
             bail!("its scripts lead to a page that cannot be loaded{}", requests.last_refusal());
         }
@@ -151,63 +153,8 @@ impl<'a> Tab<'a> {
         Ok(Shown { url, html, missing })
     }
 
-    /// Scrolls and clicks until nothing new comes. Gives the HTML that the page has dropped on the
-    /// way, and what may be missing.
-    async fn take_steps(
-        &self,
-        mut look: Look,
-        render: &Render,
-        requests: &Requests<'_>,
-    ) -> Result<(String, Vec<String>)> {
-        let (mut earlier, mut steps, started) = (String::new(), 0, Instant::now());
-        let mut seen: HashSet<_> = look.lines.iter().copied().collect();
-        while render.scroll || render.click.is_some() {
-            if steps == MOST_STEPS
-                || started.elapsed() > STEPS_TIMEOUT
-                || earlier.len() > PAGE_BYTES / 2
-            {
-                let missing =
-                    format!("it still gives more after {steps} clicks or scrolls, the limit");
-                return Ok((earlier, vec![missing]));
-            }
-            let body: String = self.ask("remember", Value::Null).await?;
-            let has_scrolled = render.scroll && self.ask::<bool>("scroll", Value::Null).await?;
-            let clicked: Option<Vec<i32>> = match &render.click {
-                Some(click) if !has_scrolled => self.ask("click", json!(click)).await?,
-                _ => None,
-            };
-            if clicked.is_none() && !render.scroll {
-                if steps == 0 {
-                    requests.warn("it has nothing that `--click` selects".into());
-                }
-                break;
-            }
-            let news = |now: &Look| now.lines.iter().filter(|line| !seen.contains(line)).count();
-            // One new line may be a spinner's. Nothing is waited for on the way down.
-            let patience = |now: &Look| if has_scrolled { POLL } else { quiet(news(now) < 2) };
-            let now = self.settle(None, requests, patience).await?;
-            let kept: HashSet<_> = now.lines.iter().chain(clicked.iter().flatten()).collect();
-            let gone = look.lines.iter().filter(|line| !kept.contains(line)).count();
-            // A pager replaces what it shows, where a "more" button or a clock changes a line or two.
-            let is_replaced = gone * 2 > news(&now) && (clicked.is_some() || gone > 2);
-            if gone > 0 {
-                let dropped: String = self.ask("dropped", Value::Null).await?;
-                let is_whole = is_replaced && (clicked.is_some() || dropped.is_empty());
-                earlier += if is_whole { &body } else { &dropped };
-            }
-            let has_news = news(&now) > 0 || now.elements > look.elements;
-            if !has_news && !has_scrolled {
-                break;
-            }
-            steps += usize::from(has_news);
-            seen.extend(&now.lines);
-            look = now;
-        }
-        Ok((earlier, Vec::new()))
-    }
-
     /// Waits until the page has loaded, holds what is awaited, and has been still for its `patience`.
-    async fn settle(
+    pub(super) async fn settle(
         &self,
         wait: Option<&str>,
         requests: &Requests<'_>,
@@ -249,7 +196,7 @@ impl<'a> Tab<'a> {
     }
 }
 
-fn quiet(is_empty: bool) -> Duration {
+pub(super) fn quiet(is_empty: bool) -> Duration {
     if is_empty { QUIET_IF_EMPTY } else { QUIET }
 }
 

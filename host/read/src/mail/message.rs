@@ -12,6 +12,7 @@ use trommel_text::{Declares, Labels};
 
 use crate::bookmark::short_hash;
 use crate::document::Text;
+use crate::feed::parse_date;
 
 /// How deep attached messages are decoded.
 const MOST_NESTED: usize = 5;
@@ -80,7 +81,9 @@ impl Message {
             subject: header("subject"),
             from: message.from().and_then(|from| from.iter().find_map(address)),
             to: message.to().into_iter().flat_map(|to| to.iter().filter_map(address)).collect(),
-            date: date.and_then(|seconds| Timestamp::from_second(seconds).ok()),
+            // That of feeds knows more zones.
+            date: (header("date").and_then(|date| parse_date(&date).ok()))
+                .or_else(|| Timestamp::from_second(date?).ok()),
             text: text.or_else(|| html.as_deref().map(super::plain::text_of)),
             html,
             attachments,
@@ -128,6 +131,12 @@ impl Decoder<'_> {
             let text = text + "\n";
             let value = MessageStream::new(text.as_bytes()).parse_unstructured();
             let value = value.as_text().unwrap_or_default();
+            if header.name().eq_ignore_ascii_case("subject")
+                && value.contains('\u{fffd}')
+                && text.contains("=?")
+            {
+                self.flaw.get_or_insert("its subject does not decode".into());
+            }
             match headers.entry(header.name().to_lowercase()).or_insert(Value::Null) {
                 Value::String(earlier) => earlier.extend(["\n", value]),
                 first => *first = value.into(),

@@ -80,11 +80,25 @@ pub(super) fn index(rows: &[Row]) -> Option<usize> {
     while is_note(&rows[index..]) {
         index += 1 + first_wide(&rows[index + 1..])?;
     }
-    // Above a row of data, a few names are the header of a table whose other columns have none.
-    let has_numbers = |row: &Row| row.fields().any(is_quantity);
-    let is_under_names = rows[..index].last().is_some_and(|it| it.filled() > 1 && !has_numbers(it));
-    let is_as_wide = index > 0 && rows[index - 1].len() == rows[index].len();
-    Some(index - usize::from(is_under_names && is_as_wide && has_numbers(&rows[index])))
+    let is_under_names = index > 0 && names_first_columns(&rows[index - 1], &rows[index]);
+    Some(index - usize::from(is_under_names))
+}
+
+/// Whether `row` is the header of the data in `next`, though most columns have no name in it.
+fn names_first_columns(row: &Row, next: &Row) -> bool {
+    let numbers: Vec<_> =
+        next.fields().filter(|it| is_quantity(it)).map(|it| (it.len(), it)).collect();
+    // Months and sizes name columns too.
+    let are_headings = numbers.len() > 1 && numbers.is_sorted_by(|a, b| a < b);
+    let has_names = row.filled() > 1 && !is_label(row) && !row.fields().any(is_quantity);
+    has_names && row.len() == next.len() && !numbers.is_empty() && !are_headings
+}
+
+/// Such as `Customer:` with its value.
+fn is_label(row: &Row) -> bool {
+    let mut filled = row.fields().filter(|field| !field.is_empty());
+    filled.next().is_some_and(|first| first.ends_with(b":"))
+        && filled.next().is_some_and(|second| !second.ends_with(b":"))
 }
 
 /// Whether the first of `rows` is a remark that happens to have as many delimiters as the header.
@@ -117,7 +131,8 @@ fn first_wide(rows: &[Row]) -> Option<usize> {
     // Whatever is narrower than the table and set off from it by a blank row is not its header.
     let start = rows[..first_wide].iter().rposition(Row::is_blank).map_or(0, |blank| blank + 1);
     let names_most_columns = |row: &Row| {
-        row.filled() * 2 > fullest || (row.extent() >= extent && row.filled() + 1 >= fullest)
+        (row.filled() * 2 > fullest || (row.extent() >= extent && row.filled() + 1 >= fullest))
+            && !(is_label(row) && row.filled() < fullest)
     };
     Some(
         rows[start..].iter().position(names_most_columns).map_or(first_wide, |found| start + found),

@@ -4,6 +4,7 @@ use serde_json::Value;
 use trommel_read::{Document, Kind};
 use url::Url;
 
+use super::counts::Counts;
 use super::json::{self, Member};
 
 pub(crate) struct Announced {
@@ -55,6 +56,7 @@ fn in_envelope(envelope: &Value, url: &Url) -> Option<Announced> {
         "nextlink",
         "odatanextlink",
         "nextrecordsurl",
+        "nextpageuri",
         "hydranext",
     ];
     const CURSORS: &[(&str, &str)] = &[
@@ -79,48 +81,18 @@ fn in_envelope(envelope: &Value, url: &Url) -> Option<Announced> {
         Some(Announced { url: url.join(href).ok(), advice: format!("pass `--next {pointer}`") })
     });
     let cursor = || {
-        let is_given =
-            |value: &Value| value.is_number() || value.as_str().is_some_and(|it| !it.is_empty());
-        members.iter().filter(|it| is_given(it.value)).find_map(|Member { pointer, name, .. }| {
+        let is_given = |value: &Value| {
+            (value.is_number() && count > 0) || value.as_str().is_some_and(|it| !it.is_empty())
+        };
+        members.iter().filter(|it| is_given(it.value) && (it.name != "next" || it.is_about_paging())).find_map(|Member { pointer, name, .. }| {
             let (_, parameter) = CURSORS.iter().find(|(known, _)| known == name)?;
             Some(format!("pass `--next '{parameter}={pointer}'`, with the API's own name for `{parameter}`"))
         })
     };
     let counter = || {
-        (has_more == Some(true) || is_short(&members, url, count as u64)).then(|| {
-            "write `{page}` for its number in the URL, or pass `--next 'NAME=/POINTER'`".into()
-        })
+        (has_more == Some(true) || Counts::of(&members, Some(url)).go_past(count as u64)).then(
+            || "write `{page}` for its number in the URL, or pass `--next 'NAME=/POINTER'`".into(),
+        )
     };
-    // Some APIs give a cursor for ever.
-    let cursor = || cursor().filter(|_| count > 0);
     link.or_else(|| cursor().or_else(counter).map(|advice| Announced { url: None, advice }))
-}
-
-/// Whether the counts in an envelope of `count` records say that others follow.
-fn is_short(members: &[Member<'_>], url: &Url, count: u64) -> bool {
-    let said = |names: &[&str]| {
-        members.iter().filter(|it| names.contains(&&*it.name)).find_map(|it| it.value.as_u64())
-    };
-    let asked = |names: &[&str]| {
-        url.query_pairs().find(|(name, _)| names.contains(&&*name.to_lowercase()))?.1.parse().ok()
-    };
-    let given = |names: &[&str]| said(names).or_else(|| asked(names));
-    // Spring counts from 0, as `number`.
-    let spring = said(&["totalelements"]).and(said(&["number"])).map(|it| it.saturating_add(1));
-    let page = spring.or(given(&["page", "currentpage", "pagenumber"])).map(|page| page.max(1));
-    let (skipped, size) =
-        (given(&["offset", "skip", "start"]), said(&["perpage", "pagesize", "limit"]));
-    // With no place given, this is the first page, unless the URL may give one by another name.
-    let is_first = url.query_pairs().all(|(_, value)| value.parse::<u64>().is_err());
-    // A book has `pages` too, and an invoice a `total`.
-    let pages = said(&["totalpages", "lastpage"]).or(page.and(said(&["pagecount", "pages"])));
-    let total = said(&["totalcount", "totalresults"])
-        .or(page.or(skipped).or(size).and(said(&["total", "totalitems"])));
-    let page = page.or(is_first.then_some(1));
-    let before = skipped.or(page.map(|page| (page - 1).saturating_mul(size.unwrap_or(count))));
-    count > 0
-        && match pages {
-            Some(pages) => page.is_some_and(|page| page < pages),
-            None => before.zip(total).is_some_and(|(it, total)| it.saturating_add(count) < total),
-        }
 }

@@ -14,6 +14,15 @@ pub(super) struct Member<'a> {
     pub value: &'a Value,
 }
 
+impl Member<'_> {
+    /// Whether it stands where an envelope keeps such things.
+    pub(super) fn is_about_paging(&self) -> bool {
+        let parent = self.pointer.rsplit('/').nth(1).unwrap_or_default().to_lowercase();
+        let signs = ["pag", "meta", "cursor", "link", "info", "data", "result", "response"];
+        parent.is_empty() || signs.iter().any(|sign| parent.contains(sign))
+    }
+}
+
 pub(crate) fn is_json(document: &Document<'_>) -> bool {
     matches!(without_mark(document.head()).trim_ascii_start(), [b'{' | b'[', ..])
 }
@@ -56,12 +65,9 @@ pub(super) fn members(envelope: &Value) -> Vec<Member<'_>> {
 /// What the page says of whether there is another.
 pub(super) fn has_more(envelope: &Value) -> Option<bool> {
     let is_flag = |it: &&Member<'_>| matches!(&*it.name, "hasmore" | "hasnext" | "hasnextpage");
-    members(envelope).iter().filter(is_flag).filter_map(|it| it.value.as_bool()).max()
-}
-
-/// Whether `page` is an envelope that says so.
-pub(crate) fn promises_more(page: &mut Document<'_>) -> bool {
-    is_json(page) && parse(page).is_some_and(|envelope| has_more(&envelope) == Some(true))
+    // A `false` elsewhere may be about another list, such as that of the facets.
+    let said = |it: &Member<'_>| it.value.as_bool().filter(|&more| more || it.is_about_paging());
+    members(envelope).iter().filter(is_flag).filter_map(said).max()
 }
 
 /// The page's lists, or what is at `items`, as text. Empty if they hold nothing.

@@ -1,6 +1,7 @@
 //! How a document goes on in another: by a link, a URL in its JSON, a cursor or a counter.
 
 mod announced;
+mod counts;
 mod json;
 
 use anyhow::{Context, Result, anyhow};
@@ -11,7 +12,8 @@ use trommel_read::{Document, Selector};
 use url::form_urlencoded;
 
 pub(crate) use self::announced::{Announced, announced};
-pub(crate) use self::json::{is_json, promises_more, records};
+pub(crate) use self::counts::{is_second, promises_more};
+pub(crate) use self::json::{is_json, records};
 use crate::link::Referrer;
 
 const COUNTER: &str = "{page}";

@@ -12,7 +12,7 @@ use crate::accounts::SourceEnd;
 use crate::frontier::hash;
 use crate::link::Referrer;
 use crate::paging::{
-    After, Next, announced, is_json, is_missing, numbered, promises_more, records,
+    After, Next, announced, is_json, is_missing, is_second, numbered, promises_more, records,
 };
 
 /// Pages that one source may run to.
@@ -69,6 +69,12 @@ impl Traversal {
             return self.read_document(Some(&source), page, may_stray, level, allowance);
         }
         let mut paged = Paged { counter, number: 1, contents: HashSet::new(), empty: 0 };
+        let zero = paged.counter.as_ref().and_then(|counter| numbered(counter, 0));
+        if let Some(zero) = zero.filter(|_| is_second(&mut page)) {
+            self.seen.remove(&page.id);
+            page = self.opener.open(&zero, self.opener.fetch(&zero, Expected::Data))?;
+            (source, paged.number) = (zero, 0);
+        }
         let (before, mut end) = (self.sender.inputs(), None);
         loop {
             let left = allowance - (self.sender.inputs() - before);
@@ -158,6 +164,11 @@ impl Traversal {
                 Some(_) => paged.empty > 0 && paged.number > 1,
                 None => paged.empty > MOST_EMPTY_PAGES,
             };
+            if is_past_end && paged.counter.is_none() {
+                let name = &source.name;
+                self.sender
+                    .warn(format!("paging ends at `{name}`, after {} empty pages", paged.empty));
+            }
             if is_repeat || is_past_end {
                 return Ok(None);
             }
