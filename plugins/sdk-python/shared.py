@@ -18,7 +18,6 @@ import csv
 import dataclasses
 import datetime
 import decimal
-import email
 import email.header
 import email.utils
 import enum

@@ -17,10 +17,12 @@ from trommel_sdk import _blame
 # A component has no files to import from, and the standard library imports these on first use.
 LATE_IMPORTS = """
     _strptime copy difflib heapq string traceback unicodedata warnings
-    encodings.ascii encodings.cp1251 encodings.cp1252 encodings.idna encodings.latin_1
+    encodings.ascii encodings.cp437 encodings.cp1251 encodings.cp1252 encodings.idna
+    encodings.latin_1
     encodings.punycode encodings.raw_unicode_escape encodings.unicode_escape encodings.utf_8_sig
     encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_32
 """.split()
+LATE_IMPORTS_OF_EMAIL = ["email.generator", "email.parser", "email.policy"]
 
 
 def imported_anywhere(source: bytes):
@@ -50,9 +52,14 @@ def load():
     if "zoneinfo" in imported:
         importlib.import_module("trommel_sdk._zones").embed()
     guest = importlib.import_module("guest")
+    if "email" in imported:
+        imported += LATE_IMPORTS_OF_EMAIL
     for name in LATE_IMPORTS + imported:
         with suppress(ImportError):
             importlib.import_module(name)
+    # Without its own zones in memory, it finds none and says nothing.
+    if "dateutil.tz" in sys.modules:
+        importlib.import_module("dateutil.zoneinfo").get_zonefile_instance()
     return importlib.import_module(f"trommel_sdk._{ROLE}").export(guest)
 
 

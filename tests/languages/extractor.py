@@ -1,5 +1,7 @@
+import email
 from base64 import b64decode
 from datetime import datetime
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from trommel_sdk import Input, Output, Page
@@ -13,6 +15,8 @@ def extract(input: Input, out: Output) -> None:
         case "echo":
             out.emit({"text": task["text"]})
             out.emit({"big": 2**63 - 1, "none": None, "set": {"only"}})
+        case "long":
+            out.emit({"id": Decimal(email.message_from_string(f"Id: {task['id']}")["id"])})
         case "late":
             import csv
 
@@ -53,6 +57,8 @@ def extract(input: Input, out: Output) -> None:
             out.emit({"price": float("nan")})  # nan
         case "null":
             input.html().text(task.get("css"))  # null
+        case "half":
+            out.emit({"text": "\ud83d"})
         case "loop":
             print("about to loop")
             while True:

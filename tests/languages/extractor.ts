@@ -14,6 +14,9 @@ export function extract(input: Input, out: Output): void {
     case "echo":
       out.emit({ text: task.text });
       return out.emit({ big: 2n ** 63n - 1n, none: null, set: new Set(["only"]) });
+    case "long":
+      console.log(new Map([["task", task]]), Object.assign(task, { self: task }));
+      return out.emit({ id: task.id });
     case "late":
       return out.emit({ cells: "a,b".split(","), day: Date.parse("5 Jan 2024") === 1704412800000 });
     case "page": {
@@ -43,6 +46,8 @@ export function extract(input: Input, out: Output): void {
     case "null":
       input.html().text(input.json().css ?? null); // null
       break;
+    case "half":
+      return out.emit({ text: task.text.slice(0, 2) });
     case "loop":
       console.log("about to loop");
       while (true);

@@ -67,9 +67,8 @@ fn extracts(language: &Language) {
         <script type="application/ld+json">{{"@type": "T"}}</script>
         <script>var shop = {{open: !0}}</script><table><tr><th>Size<tr><td>4</table><ul>{items}"#
     );
-    let tasks = "raise selector nan null nothing loop skip echo late page".split(' ');
-    let task =
-        |name| json!({"do": name, "text": "é😀\n", "html": (name == "page").then_some(&html)});
+    let tasks = "raise selector nan null nothing loop half skip echo long late page".split(' ');
+    let task = |name| json!({"do": name, "id": i64::MAX - 1, "text": "é😀\n", "html": (name == "page").then_some(&html)});
     let file = format!("extractor.{}", language.extension);
     project
         .write(&file, language.extractor)
@@ -82,7 +81,7 @@ fn extracts(language: &Language) {
         "extract tasks.jsonl --schema open.json --extractor {file} --frozen --fuel 1000000000 --timeout 5m"
     );
 
-    let ran = project.run(&extract).exits(3).says("1 skipped, 6 quarantined");
+    let ran = project.run(&extract).exits(3).says("1 skipped, 7 quarantined");
     let page = json!({
         "texts": ["Big news", "Big", null, "0"],
         "lists": [["0", "1"], ["a", "b"]],
@@ -96,6 +95,7 @@ fn extracts(language: &Language) {
     let expected = [
         json!({"text": "é😀\n"}),
         json!({"big": i64::MAX, "none": null, "set": ["only"]}),
+        json!({"id": i64::MAX - 1}),
         json!({"cells": ["a", "b"], "day": true}),
         page,
     ];
@@ -110,6 +110,7 @@ fn extracts(language: &Language) {
         ("expected a string", place("null")),
         ("emitted nothing", String::new()),
         ("fuel", "about to loop".to_owned()),
+        ("character", format!("(at extractor.{}:", language.extension)),
     ];
     for (index, (cause, detail)) in causes.iter().enumerate() {
         let error = review["quarantine"][index]["error"].as_str().unwrap();
@@ -143,6 +144,11 @@ fn offers_tools(language: &Language) {
     let path = json!({"type": "string", "description": "Where to keep it."});
     assert_eq!(save["inputSchema"]["properties"]["path"], path);
     assert_eq!(save["outputSchema"], json!({"type": "string"}));
+    if language.name == "python" {
+        let style = &save["inputSchema"]["properties"]["style"]["anyOf"][0]["properties"];
+        assert_eq!(style["margin"]["anyOf"][0]["required"], json!([]));
+        assert_eq!(style["width"], json!({"type": "integer"}));
+    }
 
     let call = |tool: &str, arguments: Value, grants: &str| {
         project.command(&format!("call {tool} '{arguments}' {grants}")).env("NOTE", "é").ran()
@@ -201,6 +207,7 @@ fn typescript_errors_point_at_the_line() {
     for (role, mistake, cause) in [
         ("extractor", "new URL('x');", "Cannot find name 'URL'"),
         ("extractor", "JSON.parse('{');", "Expected property name"),
+        ("extractor", "(1.5).toLocaleString('de');", "has no locales"),
         ("tool", "export function when(_: { day: Date }) {}", "`Date` has no JSON form"),
     ] {
         let (source, line) = template(&TYPESCRIPT, role, mistake);

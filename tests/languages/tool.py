@@ -1,13 +1,21 @@
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from trommel_sdk import Reply, env, feeds, fs, http
+
+
+class Margin(TypedDict):
+    left: NotRequired[int]
 
 
 @dataclass
 class Style:
     repeat: float
     case: Literal["upper", "lower"] = "lower"
+    margin: Margin | None = None
+    width: int = field(init=False, default=80)
 
 
 def save(path: Annotated[str, "Where to keep it."], style: Style | None = None) -> Reply[str]:

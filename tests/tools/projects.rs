@@ -51,6 +51,13 @@ fn a_cargo_package_has_crates_and_only_build_and_add_run_its_build_script() {
     assert_ne!(first.stderr, second.stderr);
     assert_eq!(first.data(), json!({ "words": 2 }));
 
+    let script = r#"#[link(wasm_import_module = "__wbindgen_placeholder__")] unsafe extern "C" { safe fn now(); }"#;
+    project.write(
+        "counter/src/words.rs",
+        format!("{script} pub fn split(_: &str) -> Vec<&str> {{ now(); vec![] }}"),
+    );
+    with_cargo(&project, "build counter").exits(1).says("calls JavaScript");
+
     project.write("counter/src/words.rs", "pub fn split(_: &str) -> Vec<&str> { 1 }");
     count("./counter").fails("has changed since it was built");
     with_cargo(&project, "tools add counter").exits(1).says("src/words.rs:1");
@@ -96,9 +103,9 @@ fn a_python_project_has_pure_wheels_even_if_it_imports_them_late() {
         &project,
         "counter/pyproject.toml",
         "dependencies = []",
-        "dependencies = ['humanize==4.12.3']",
+        "dependencies = ['humanize==4.12.3', 'python-dateutil==2.9.0.post0']",
     );
-    let words = "import random\ndef split(text):\n    import humanize\n    print(humanize.intcomma(1234567), random.random())\n    return text.split()\n";
+    let words = "import random\nfrom dateutil import tz\ndef split(text):\n    assert tz.gettz('Asia/Tokyo')\n    import humanize\n    print(humanize.intcomma(1234567), random.random())\n    return text.split()\n";
     project.write("counter/src/words.py", words).run("build counter").exits(0);
     let [first, second] =
         [1, 2].map(|_| project.run("test counter").exits(0).says("tool: 1,234,567 0."));

@@ -22,7 +22,9 @@ def _plain(value: Any) -> object:
         case bytes():
             return list(value)
         case Decimal():
-            return float(value)
+            # A float would round an id.
+            is_long = value.is_finite() and abs(value) > 2**53 and value == value.to_integral()
+            return int(value) if is_long else float(value)
         case Enum():
             return value.value
         case Mapping():

@@ -67,10 +67,15 @@ def shape_of(hint: Any, within: tuple[Any, ...] = ()) -> Shape:
     if typing.is_typeddict(hint):
         hints = typing.get_type_hints(hint, include_extras=True)
         fields = {name: inner(field) for name, field in hints.items()}
-        return _object(fields, [name for name in hints if name in hint.__required_keys__])
+        return _object(fields, [name for name in hints if _is_required(hint, name, hints[name])])
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         members = shape_of_parameters(hint, (*within, hint))
-        return members._replace(read=lambda value: hint(**members.read(value)))
+        given, hints = set(members.schema["properties"]), typing.get_type_hints(hint)
+        for computed in (it.name for it in dataclasses.fields(hint) if not it.init):
+            members.schema["properties"][computed] = inner(hints[computed]).schema
+        return members._replace(
+            read=lambda value: hint(**members.read({it: value[it] for it in value if it in given}))
+        )
     raise TypeError(f"the type `{inspect.formatannotation(hint)}` has no JSON form")
 
 
@@ -90,6 +95,12 @@ def shape_of_parameters(function: Callable[..., Any], within: tuple[Any, ...] = 
             shape = shape._replace(schema=shape.schema | {"default": parameter.default})
         fields[name] = shape
     return _object(fields, required)
+
+
+def _is_required(typed_dict: Any, name: str, hint: Any) -> bool:
+    """`__required_keys__` does not see into annotations that are postponed."""
+    marked = {Required: True, NotRequired: False}
+    return marked.get(typing.get_origin(hint), name in typed_dict.__required_keys__)
 
 
 def _object(fields: dict[str, Shape], required: list[str]) -> Shape:

@@ -18,3 +18,4 @@ def embed() -> None:
         return io.BytesIO(zones[key])
 
     zoneinfo._common.load_tzdata = load  # type: ignore[assignment]
+    zoneinfo.available_timezones = lambda: {it for it in zones if zones[it].startswith(b"TZif")}

@@ -1,7 +1,7 @@
 // What a tool may be granted. Every call is synchronous, and throws on failure.
 
 import access from "trommel:bridge/access";
-import { stringify } from "./json.js";
+import { parse, stringify } from "./json.js";
 import { ask, string } from "./runtime.js";
 
 function bodyOf(contents: string | Uint8Array) {
@@ -91,7 +91,7 @@ export namespace http {
 
     /** The body as JSON. */
     json(): any {
-      return JSON.parse(this.text());
+      return parse(this.text());
     }
 
     /** Throws for a status of 400 or more. */

@@ -1,7 +1,7 @@
 // The two arguments of `extract`, and its export.
 
 import page from "trommel:bridge/page";
-import { stringify } from "./json.js";
+import { parse, stringify } from "./json.js";
 import { forgetPages, Page } from "./page.js";
 import { type Origin, report, startRunning, string } from "./runtime.js";
 
@@ -28,7 +28,7 @@ export class Input {
 
   /** The input as JSON, which is how feed entries and table rows arrive. */
   json(): any {
-    return JSON.parse(this.#text);
+    return parse(this.#text);
   }
 
   /** The input as a page. */

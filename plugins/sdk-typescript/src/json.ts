@@ -1,4 +1,5 @@
-// Writes values as JSON without losing any, where `JSON.stringify` makes NaN null and a Set `{}`.
+// Reads and writes JSON without losing a value, where `JSON` rounds a long integer, and makes NaN
+// null and a Set `{}`.
 
 declare global {
   interface JSON {
@@ -6,14 +7,26 @@ declare global {
   }
 }
 
+// So that an author's own `JSON.stringify` takes what `parse` gives.
+Object.defineProperty(BigInt.prototype, "toJSON", {
+  configurable: true,
+  writable: true,
+  value(this: bigint) {
+    return JSON.rawJSON(String(this));
+  },
+});
+
+/** An integer past 2^53 becomes a bigint. */
+export function parse(text: string): any {
+  const exactly = (_: string, value: unknown, { source = "" } = {}) =>
+    !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+  return JSON.parse(text, /\d{16}/.test(text) ? exactly : undefined);
+}
+
 export function stringify(value: unknown): string {
-  try {
-    const text = JSON.stringify(value) ?? "null";
-    if (!text.includes("null") && !text.includes("{}")) return text;
-  } catch {
-    // It holds a bigint, or else the careful way throws too.
-  }
-  return JSON.stringify(value, carefully) ?? "null";
+  const text = JSON.stringify(value) ?? "null";
+  const isDoubtful = text.includes("null") || text.includes("{}") || text.includes("\\ud");
+  return isDoubtful ? (JSON.stringify(value, carefully) ?? "null") : text;
 }
 
 function carefully(this: any, key: string, value: unknown): unknown {
@@ -22,8 +35,9 @@ function carefully(this: any, key: string, value: unknown): unknown {
       if (!Number.isFinite(value))
         throw new RangeError(`\`${key}\` is ${value}, which JSON cannot hold`);
       return value;
-    case "bigint":
-      return JSON.rawJSON(String(value));
+    case "string":
+      if (!value.isWellFormed()) throw new RangeError(`\`${key}\` is cut inside a character`);
+      return value;
     case "object":
       if (value === null && this[key] instanceof Date)
         throw new RangeError(`\`${key}\` is an invalid date`);

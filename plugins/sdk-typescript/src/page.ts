@@ -1,6 +1,7 @@
 // Reads HTML the way a person sees it, through the helpers of the Rust SDK.
 
 import page from "trommel:bridge/page";
+import { parse } from "./json.js";
 import { ask, string } from "./runtime.js";
 
 let parsed = false;
@@ -65,12 +66,12 @@ export class Element {
 
   /** Every JSON-LD object, with arrays and `@graph`s unpacked. */
   json_ld(): Record<string, any>[] {
-    return JSON.parse(this.#ask("jsonLd"));
+    return parse(this.#ask("jsonLd"));
   }
 
   /** The object or array that a script gives this name, or null. No script is run. */
   script_data(name: string): any {
-    return JSON.parse(this.#ask("scriptData", name));
+    return parse(this.#ask("scriptData", name));
   }
 
   /** The rows of the first matching table, each with its cells by their headings. */

@@ -1,6 +1,6 @@
 // Exports the author's functions as tools.
 
-import { stringify } from "./json.js";
+import { parse, stringify } from "./json.js";
 import { forgetPages } from "./page.js";
 import { type Origin, report, startRunning } from "./runtime.js";
 
@@ -23,7 +23,7 @@ export function exportTools(
       if (!described.some((tool) => tool.name === name)) throw `there is no tool \`${name}\``;
       startRunning();
       try {
-        const result = functions[name](JSON.parse(parameters));
+        const result = functions[name](parse(parameters));
         const reply = result instanceof Reply ? result : new Reply("", result);
         return { message: reply.message.toWellFormed(), data: stringify(reply.data) };
       } catch (thrown) {

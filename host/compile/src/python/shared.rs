@@ -39,7 +39,12 @@ mod tests {
     #[test]
     fn a_script_suits_unless_it_imports_something_else() {
         assert!(suits("import re, json as j  # a, b\nfrom urllib.parse import (\n  quote,\n)"));
-        for other in ["import re, zlib", "def f():\n  from xml import dom", "if x: import zlib"] {
+        for other in [
+            "import re, zlib",
+            "def f():\n  from xml import dom",
+            "if x: import zlib",
+            "from email import policy",
+        ] {
             assert!(!suits(other), "{other}");
         }
     }
