@@ -172,9 +172,16 @@ fn an_empty_page_that_leads_on_is_no_end() {
     assert_whole(&site, "/api --items /items --next at=/next");
     assert_whole(&site, "/n/{page} --items /items");
 
-    let endless =
-        api(|number, items, _| Reply::json(json!({ "items": items, "next": number % 9 + 1 })));
-    assert_whole(&endless, "/api --items /items --next at=/next");
+    for (prefix, exit) in [("", 0), ("t", 3)] {
+        let endless = Site::start();
+        endless.otherwise(move |Visit { path, .. }| {
+            let number: u64 = path.rsplit(['=', 't']).next().unwrap().parse().unwrap_or(0);
+            let items = Vec::from_iter((number == 0).then(|| json!({ "id": 0 })));
+            Reply::json(json!({ "items": items, "next": format!("{prefix}{}", number + 1) }))
+        });
+        echo(&project(), &endless.url("/api --items /items --next at=/next")).exits(exit);
+        assert_eq!(endless.visits().iter().filter(|it| it.path.starts_with("/api")).count(), 12);
+    }
 }
 
 #[test]

@@ -54,6 +54,14 @@ impl Next {
         })
     }
 
+    /// Whether `page` has a cursor that is no number.
+    pub(crate) fn has_token(&self, page: &mut Document<'_>) -> bool {
+        let Self::Cursor { pointer, .. } = self else { return false };
+        let envelope = json::parse(page).unwrap_or_default();
+        let cursor = json::at(&envelope, pointer).and_then(Value::as_str);
+        cursor.is_some_and(|it| it.contains(|c: char| !c.is_ascii_digit()))
+    }
+
     pub(crate) fn after(&self, page: &mut Document<'_>, from: Referrer<'_>) -> Result<After> {
         let by_url =
             |href: &str| from.url.and_then(|url| url.join(href).ok()).or(href.parse().ok());

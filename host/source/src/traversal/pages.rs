@@ -164,10 +164,11 @@ impl Traversal {
                 Some(_) => paged.empty > 0 && paged.number > 1,
                 None => paged.empty > MOST_EMPTY_PAGES,
             };
-            if is_past_end && paged.counter.is_none() {
-                let name = &source.name;
-                self.sender
-                    .warn(format!("paging ends at `{name}`, after {} empty pages", paged.empty));
+            // An offset past the end is no sign of more, but a token is.
+            if is_past_end && self.links.next.as_ref().is_some_and(|it| it.has_token(page)) {
+                let (name, pages) = (&source.name, paged.empty);
+                let warning = format!("`{name}` still leads on, after {pages} empty pages");
+                self.sender.report_gap(Gap { warning, summary: "a next page that was not read" });
             }
             if is_repeat || is_past_end {
                 return Ok(None);
