@@ -284,9 +284,19 @@ impl Batch {
     }
 
     /// An empty batch with room for what this one holds.
-    pub(crate) fn successor(&self) -> Self {
+    pub(crate) fn successor(&mut self) -> Self {
+        let usual = self.data.len() + self.data.len() / 16;
+        // Documents vary in size, and a window would hold the spare room of all its batches.
+        let data = if self.data.capacity() > usual + usual / 8 {
+            let exact = self.data.clone();
+            let mut roomy = std::mem::replace(&mut self.data, exact);
+            roomy.clear();
+            roomy
+        } else {
+            String::with_capacity(usual)
+        };
         Self {
-            data: String::with_capacity(self.data.len() + self.data.len() / 16),
+            data,
             ends: Vec::with_capacity(self.len()),
             labels: Vec::with_capacity(self.len()),
             ..Self::default()

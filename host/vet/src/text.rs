@@ -28,7 +28,13 @@ pub(crate) static TAG: LazyLock<&Regex> = LazyLock::new(|| {
 
 /// `text` trimmed, with each run of whitespace as one space.
 pub(crate) fn collapse(text: &str) -> String {
-    let mut collapsed = String::new();
+    let text = text.trim();
+    let is_odd = |byte: u8| !(b' '..=b'~').contains(&byte);
+    // Most need no change, and this loop is vectorised.
+    if !text.bytes().fold(false, |found, byte| found | is_odd(byte)) && !text.contains("  ") {
+        return text.into();
+    }
+    let mut collapsed = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         collapsed.extend([if collapsed.is_empty() { "" } else { " " }, word]);
     }

@@ -63,7 +63,8 @@ pub fn tokens(mut markup: &[u8]) -> impl Iterator<Item = Token<'_>> {
 
 /// What comes before `end`. `markup` moves past both.
 fn take_through<'a>(markup: &mut &'a [u8], end: &[u8]) -> &'a [u8] {
-    let (taken, rest) = markup.split_at(memmem::find(markup, end).unwrap_or(markup.len()));
+    let at = if let [byte] = end { memchr(*byte, markup) } else { memmem::find(markup, end) };
+    let (taken, rest) = markup.split_at(at.unwrap_or(markup.len()));
     *markup = rest.strip_prefix(end).unwrap_or(rest);
     taken
 }

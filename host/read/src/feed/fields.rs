@@ -1,6 +1,7 @@
 //! An entry's elements under their usual names, whatever prefix a feed gave them, and those that
 //! are left over.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
@@ -34,7 +35,7 @@ pub(super) struct Fields<'a>(Vec<Field<'a>>);
 
 struct Field<'a> {
     /// Such as `pubDate` or `dc:date`.
-    name: String,
+    name: Cow<'a, str>,
     element: Element<'a>,
     /// It was taken, or lies in another.
     is_mapped: bool,
@@ -52,13 +53,14 @@ impl<'a> Vocabulary<'a> {
         Self(declarations.collect())
     }
 
-    pub(super) fn name(&self, element: Element<'_>) -> String {
+    pub(super) fn name<'e>(&self, element: Element<'e>) -> Cow<'e, str> {
         let name = element.name();
         let Some((prefix, local)) = name.split_once(':') else { return name.into() };
         match self.0.get(prefix).copied().unwrap_or(prefix) {
             "" | "atom" => local.into(),
-            "dcterms" => format!("dc:{local}"),
-            usual => format!("{usual}:{local}"),
+            "dcterms" => format!("dc:{local}").into(),
+            usual if usual == prefix => name.into(),
+            usual => format!("{usual}:{local}").into(),
         }
     }
 
@@ -114,7 +116,7 @@ impl<'a> Fields<'a> {
     /// What nothing took.
     pub(super) fn into_extra(self) -> Map<String, Value> {
         let left = self.0.into_iter().filter(|field| !field.is_mapped);
-        members(left.map(|field| (field.name, field.element)), EXTRA_DEPTH)
+        members(left.map(|field| (field.name.into_owned(), field.element)), EXTRA_DEPTH)
     }
 }
 

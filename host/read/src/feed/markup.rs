@@ -17,6 +17,8 @@ const MAX_TOKENS: usize = 5_000_000;
 
 pub(super) struct Document<'a> {
     pub(super) tokens: Vec<Token<'a>>,
+    /// The length of its text.
+    pub(super) bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +48,7 @@ pub(super) struct Element<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn parse(mut rest: &'a str) -> Result<Self> {
-        let mut tokens = Vec::new();
+        let (mut tokens, bytes) = (Vec::new(), rest.len());
         while !rest.is_empty() {
             let (token, length) = next_token(rest);
             tokens.extend(token);
@@ -54,7 +56,7 @@ impl<'a> Document<'a> {
             rest = &rest[length..];
         }
         pair_tags(&mut tokens);
-        Ok(Self { tokens })
+        Ok(Self { tokens, bytes })
     }
 
     /// Every element at any depth.

@@ -54,12 +54,7 @@ struct Mended {
 pub fn parse(bytes: &[u8], url: Option<&str>, labels: Labels<'_>) -> Result<Feed> {
     let Text { text, flaw, .. } = Text::decode(bytes, labels, Declares::AsFeed);
     let url = url.filter(|url| is_web_address(url));
-    let Mended { text, extras, dates, is_cut_short } = if text.trim_start().starts_with('{') {
-        json::mend(&text, url)?
-    } else {
-        let document = Document::parse(&text)?;
-        xml::mend(&document, url).ok_or_else(|| not_a_feed(&document, url))?
-    };
+    let Mended { text, extras, dates, is_cut_short } = mend(text, url)?;
     let date_warnings = dates.warnings();
     let parser = feed_rs::parser::Builder::new()
         .sanitize_content(false)
@@ -82,6 +77,15 @@ pub fn parse(bytes: &[u8], url: Option<&str>, labels: Labels<'_>) -> Result<Feed
     }
     warnings.extend(date_warnings.into_iter().chain(flaw.clone()));
     Ok(Feed { entries, warnings, is_cut_short, flaw })
+}
+
+/// Takes `text`, so that its memory is free for what follows.
+fn mend(text: String, url: Option<&str>) -> Result<Mended> {
+    if text.trim_start().starts_with('{') {
+        return json::mend(&text, url);
+    }
+    let document = Document::parse(&text)?;
+    xml::mend(&document, url).ok_or_else(|| not_a_feed(&document, url))
 }
 
 fn is_web_address(text: &str) -> bool {

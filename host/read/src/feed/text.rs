@@ -120,7 +120,11 @@ pub(super) fn plain(html: &str) -> String {
 
 /// `text` trimmed, with each run of white space as one space.
 pub(super) fn line(text: &str) -> String {
-    text.trim().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in text.trim().split_ascii_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
 }
 
 pub(super) fn without_controls(text: &str) -> Cow<'_, str> {

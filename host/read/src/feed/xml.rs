@@ -41,6 +41,7 @@ pub(super) fn mend<'a>(document: &'a Document<'a>, url: Option<&'a str>) -> Opti
     let mut inside = document.elements().skip_while(|element| element.index < root.index);
     let channel = inside.find(|element| !is_atom && element.is("channel"));
     let out = Mended {
+        text: String::with_capacity(document.bytes),
         is_cut_short: root.end.or(channel.and_then(|it| it.end)).is_none(),
         ..Mended::default()
     };

@@ -17,7 +17,7 @@ use html5ever::tokenizer::{
     BufferQueue, Tag, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts,
 };
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
-use html5ever::{Attribute, LocalName, QualName, ns};
+use html5ever::{Attribute, LocalName, QualName, local_name, ns};
 use memchr::memchr;
 
 use entities::Place;
@@ -223,8 +223,18 @@ impl<'a> Parser<'a> {
 }
 
 fn lower_case(name: &str) -> LocalName {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        return name.to_ascii_lowercase().into();
+    // Making a name copies or hashes it, and these few are most of any page.
+    macro_rules! usual {
+        ($($usual:tt)+) => {
+            match name {
+                $($usual => local_name!($usual),)+
+                _ if name.bytes().any(|it| it.is_ascii_uppercase()) => name.to_ascii_lowercase().into(),
+                _ => name.into(),
+            }
+        };
     }
-    name.into()
+    usual!(
+        "a" "b" "br" "code" "div" "em" "i" "img" "li" "option" "p" "script" "span" "strong" "td" "tr" "ul"
+        "alt" "class" "content" "height" "href" "id" "name" "rel" "src" "style" "title" "type" "value" "width"
+    )
 }
