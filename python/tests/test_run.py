@@ -72,6 +72,15 @@ def test_validators_and_default_factories_run_once_for_a_record(copy):
     assert frame["id"].to_list() == [str(first.id)] and frame["_origin"][0].endswith(":1")
 
 
+def test_a_plain_model_is_read_again_and_keeps_its_origin(copy):
+    class Row(BaseModel):
+        n: int
+
+    run = copy([{"n": 1}, {"n": 2}], schema=Row, origin=True)
+    assert list(run) == list(run) == [Row(n=1), Row(n=2)]
+    assert run.to_polars()["_origin"][1].endswith(":2")
+
+
 def test_an_incremental_run_that_is_stopped_gives_its_records_again():
     Path("a.jsonl").write_text("".join(f'{{"n": {number}}}\n' for number in range(100)))
     job = {"fields": "n:int", "extractor": "copy.rs", "incremental": True}

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import io
-import json
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 # A model may be local to a function or defined twice, so pickle cannot find it by name.
@@ -25,14 +24,16 @@ class _Pickler(pickle.Pickler):
 
 
 class Kept:
-    """An instance is kept as it is, so its validators and default factories run only once."""
+    """Each is kept as its line, for `parse`. Without that it is pickled, which is slower."""
 
-    def __init__(self, file: IO[bytes], *, are_instances: bool) -> None:
-        self._file, self._are_instances = file, are_instances
+    def __init__(
+        self, file: IO[bytes], parse: Callable[[bytes], tuple[Any, str | None]] | None
+    ) -> None:
+        self._file, self._parse = file, parse
         self.end = 0
 
     def add(self, line: bytes, record: object, origin: str | None) -> None:
-        if self._are_instances:
+        if not self._parse:
             pickled = io.BytesIO()
             _Pickler(pickled).dump((record, origin))
             line = pickled.getvalue()
@@ -47,10 +48,8 @@ class Kept:
     def read(self, position: int) -> tuple[Any, str | None, int]:
         """The record at `position`, an instance's origin, and where the next one is."""
         self._file.seek(position)
-        if self._are_instances:
-            record, origin = pickle.load(self._file)
-        else:
-            record, origin = json.loads(self._file.readline()), None
+        file = self._file
+        record, origin = self._parse(file.readline()) if self._parse else pickle.load(file)
         position = self._file.tell()
         self._file.seek(self.end)
         return record, origin, position

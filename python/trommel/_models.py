@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -28,3 +29,20 @@ def json_schema(
 def has_validators(model: type[BaseModel]) -> bool:
     found = model.__pydantic_decorators__
     return bool(found.field_validators or found.model_validators)
+
+
+def runs_code(model: type[BaseModel]) -> bool:
+    """Whether it has validators or default factories, which must run once for a record."""
+    schema = repr(model.__pydantic_core_schema__)
+    return any(sign in schema for sign in ("'function-", "'default_factory'", "'post_init'"))
+
+
+def parse(model: type[BaseModel] | None, has_origin: bool, line: bytes) -> tuple[Any, str | None]:
+    """The record on `line`, and the origin that an instance cannot hold."""
+    if not model:
+        return json.loads(line), None
+    origin = None
+    if has_origin:
+        fields = json.loads(line)
+        origin, line = fields.pop("_origin"), json.dumps(fields).encode()
+    return model.model_validate_json(line), origin

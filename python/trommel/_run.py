@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
@@ -16,6 +17,7 @@ from ._command import Command, flags
 from ._errors import Error, IncompleteWarning, UsageError
 from ._frames import as_parquet
 from ._kept import Kept
+from ._models import parse, runs_code
 
 if TYPE_CHECKING:
     import pandas
@@ -53,7 +55,8 @@ class Run(Generic[Record]):
         self._release = weakref.finalize(self, resources.close)
         resources.callback(scratch.cleanup)
         file = resources.enter_context((self._folder / "records").open("w+b"))
-        self._kept = Kept(file, are_instances=model is not None)
+        self._parse = partial(parse, model, bool(options.get("origin")))
+        self._kept = Kept(file, None if model and runs_code(model) else self._parse)
         self._refused: list[Quarantined] = []
         self._end: dict[str, Any] | Error | None = None
         # Progress must not be saved for records that are only on their way here.
@@ -76,16 +79,6 @@ class Run(Generic[Record]):
                 return
             yield record
 
-    def _parse(self, line: bytes) -> tuple[Record, str | None]:
-        """The record, and the origin that an instance cannot hold."""
-        if not self._model:
-            return json.loads(line), None
-        origin = None
-        if self._options.get("origin"):
-            fields = json.loads(line)
-            origin, line = fields.pop("_origin"), json.dumps(fields).encode()
-        return cast(Record, self._model.model_validate_json(line)), origin
-
     def _next(self) -> Record | None:
         try:
             while self._end is None and (line := self._command.stdout.readline()):
@@ -102,7 +95,7 @@ class Run(Generic[Record]):
                         self._refused.append(Quarantined(line.decode().strip(), str(error), origin))
                     continue
                 self._kept.add(line, record, origin)
-                return record
+                return cast(Record, record)
             if self._end is None:
                 self._conclude()
         except BaseException as error:
