@@ -1,6 +1,6 @@
 //! The toolbox over MCP.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -32,12 +32,20 @@ pub struct Server {
     run: Run,
     pages: Arc<Pages>,
     folder_changes: watch::Sender<()>,
+    /// One for each subscription that is acknowledged, so that no change is missed before `listen` runs.
+    accepted: Arc<Mutex<Vec<watch::Receiver<()>>>>,
 }
 
 impl Server {
     /// `pages` must be among the tools of `toolbox`.
     pub fn new(toolbox: Toolbox, run: Run, pages: Arc<Pages>) -> Self {
-        Self { toolbox, run, pages, folder_changes: watch::Sender::new(()) }
+        Self {
+            toolbox,
+            run,
+            pages,
+            folder_changes: watch::Sender::new(()),
+            accepted: Arc::default(),
+        }
     }
 
     /// Serves over `http` for ever, or else until the client closes stdin.
@@ -141,11 +149,13 @@ impl ServerHandler for Server {
         &self,
         requested: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
+        self.accepted.lock().ok()?.push(self.folder_changes.subscribe());
         Some(requested.clone())
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.folder_changes.subscribe();
+        let accepted = self.accepted.lock().ok().and_then(|mut it| it.pop());
+        let mut changes = accepted.unwrap_or_else(|| self.folder_changes.subscribe());
         let notify = async {
             while next_change(&mut changes).await {
                 // This fails if the client listens for something else, or has gone.
